@@ -1,0 +1,30 @@
+package dev.leasehold;
+
+import java.time.Duration;
+
+/**
+ * Observes a client, for metrics and tracing. Methods are called after the fact on the client's callback threads,
+ * possibly at the same time and out of order. An exception from one is logged and affects no lease.
+ */
+public interface LockListener {
+    /** A lease was granted. */
+    default void acquired(String name, Duration waited) {}
+
+    /** A wait ended while someone else held the lock; also called for a failed {@code tryAcquire}. */
+    default void timedOut(String name, Duration waited) {}
+
+    /** A wait ended because Redis could not answer. */
+    default void unavailable(String name, Duration waited) {}
+
+    /** A valid lease was closed. Each granted lease ends in either this or {@link #lost}. */
+    default void released(String name, Duration held) {}
+
+    /** A lease was lost. */
+    default void lost(String name, LossReason reason, Duration held) {}
+
+    /** One attempt to renew got no answer. It is retried while the lease lasts. */
+    default void renewalFailed(String name) {}
+
+    /** A server, given as {@code host:port}, started or stopped answering. */
+    default void nodeChanged(String address, boolean reachable) {}
+}

@@ -1,0 +1,5 @@
+/** Leases on Redis. Start at {@link dev.leasehold.LockClient}. */
+@NullMarked
+package dev.leasehold;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.leasehold</groupId>
+    <artifactId>leasehold-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>lock-testkit</artifactId>
+  <description>Real servers, a fault proxy and a simulator for testing code that locks</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
+      <artifactId>lock-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
