@@ -2,6 +2,7 @@ package dev.leasehold;
 
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The right to a lock for as long as {@link #isValid()} holds. A lease belongs to this handle, not to a thread, and is
@@ -30,7 +31,7 @@ public interface Lease extends AutoCloseable {
      */
     void ensureValid();
 
-    /** Completes when the lease is lost, and never if it is closed first. Callbacks may block. */
+    /** Completes only if the lease is lost. Callbacks may block. */
     CompletionStage<LossReason> lost();
 
     /**
@@ -43,5 +44,5 @@ public interface Lease extends AutoCloseable {
     void close();
 
     /** Does what {@link #close()} does, without blocking. */
-    CompletionStage<Void> closeAsync();
+    CompletionStage<@Nullable Void> closeAsync();
 }

@@ -17,6 +17,21 @@ import org.jspecify.annotations.Nullable;
  */
 public interface LockClient extends AutoCloseable {
     /**
+     * Connects with default settings.
+     *
+     * @param uri such as {@code redis://localhost} or {@code rediss://user:password@host:6380/2}
+     * @throws LockUnavailableException if the server cannot be reached or refuses the credentials
+     */
+    static LockClient connect(String uri) {
+        return builder().uri(uri).build();
+    }
+
+    /** Starts a client with other than default settings. */
+    static LockClientBuilder builder() {
+        return new LockClientBuilder();
+    }
+
+    /**
      * Waits for the lock.
      *
      * @throws LockTimeoutException if it is still held after {@code wait}

@@ -1,0 +1,144 @@
+package dev.leasehold;
+
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Settings;
+import dev.leasehold.internal.jedis.Access;
+import dev.leasehold.internal.jedis.RedisUri;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that every kind of client has. Each method refuses a bad value at once.
+ *
+ * @param <B> the builder's own type
+ */
+public abstract class ClientBuilder<B extends ClientBuilder<B>> {
+    private static final double MAX_CLOCK_DRIFT = 0.25;
+    private static final Duration MAX_COMMAND_TIMEOUT = Duration.ofDays(1);
+
+    private final List<LockListener> listeners = new ArrayList<>();
+    private String keyPrefix = "lock:";
+    private Duration leaseTime = Duration.ofSeconds(10);
+    private Duration maxHold = Limits.FOREVER;
+    private Duration commandTimeout = Duration.ofSeconds(1);
+    private double clockDrift = 0.01;
+    private boolean connectsLazily;
+    private @Nullable String username;
+    private @Nullable String password;
+    private @Nullable Integer database;
+    private @Nullable SSLContext sslContext;
+
+    protected ClientBuilder() {}
+
+    /** Sets the ACL user, in place of the URI's. */
+    public B username(String username) {
+        this.username = Limits.present("username", username);
+        return self();
+    }
+
+    /** Sets the password, in place of the URI's. It needs no escaping here. */
+    public B password(String password) {
+        this.password = Limits.present("password", password);
+        return self();
+    }
+
+    /** Sets the database, in place of the URI's. */
+    public B database(int database) {
+        if (database < 0) {
+            throw new IllegalArgumentException("database must not be negative, but is " + database);
+        }
+        this.database = database;
+        return self();
+    }
+
+    /** Turns TLS on, with this trust and these client certificates. The server's name is always verified. */
+    public B sslContext(SSLContext sslContext) {
+        this.sslContext = Limits.present("sslContext", sslContext);
+        return self();
+    }
+
+    /** Sets what comes before a lock's name in its key. The default is {@code lock:}. */
+    public B keyPrefix(String keyPrefix) {
+        this.keyPrefix = Limits.present("keyPrefix", keyPrefix);
+        return self();
+    }
+
+    /** Sets how long a lock outlives a crashed holder: 10 s by default, and at least 100 ms. */
+    public B leaseTime(Duration leaseTime) {
+        this.leaseTime = Limits.renewedLease(leaseTime);
+        return self();
+    }
+
+    /** Ends any lease that has been held this long, unless its options say otherwise. There is no limit by default. */
+    public B maxHold(Duration maxHold) {
+        this.maxHold = Limits.positive("maxHold", maxHold);
+        return self();
+    }
+
+    /** Sets how long to wait for a connection or a reply before trying again or giving up. The default is 1 s. */
+    public B commandTimeout(Duration commandTimeout) {
+        Duration given = Limits.positive("commandTimeout", commandTimeout);
+        this.commandTimeout = given.compareTo(MAX_COMMAND_TIMEOUT) > 0 ? MAX_COMMAND_TIMEOUT : given;
+        return self();
+    }
+
+    /**
+     * Sets by how much the rates of this machine's clock and Redis's may differ, from 0 to 0.25. A lease counts as
+     * shorter by this share, plus 2 ms. The default is 0.01.
+     */
+    public B clockDrift(double share) {
+        if (!(share >= 0 && share <= MAX_CLOCK_DRIFT)) {
+            throw new IllegalArgumentException("clockDrift must be from 0 to " + MAX_CLOCK_DRIFT + ", but is " + share);
+        }
+        this.clockDrift = share;
+        return self();
+    }
+
+    /** Adds a listener. */
+    public B listener(LockListener listener) {
+        listeners.add(Limits.present("listener", listener));
+        return self();
+    }
+
+    /** Lets {@link #build()} return without waiting for Redis, for a service that must start while Redis is down. */
+    public B connectLazily() {
+        connectsLazily = true;
+        return self();
+    }
+
+    /**
+     * Connects.
+     *
+     * @throws LockUnavailableException if Redis cannot be reached or refuses the credentials
+     */
+    public abstract LockClient build();
+
+    /** For the library's own builders. */
+    protected final Settings settings() {
+        return new Settings(
+                keyPrefix, leaseTime, maxHold, commandTimeout, clockDrift, List.copyOf(listeners), connectsLazily);
+    }
+
+    /** For the library's own builders. */
+    protected final Access access(RedisUri uri) {
+        try {
+            return new Access(
+                    username != null ? username : uri.username(),
+                    password != null ? password : uri.password(),
+                    database != null ? database : uri.database(),
+                    sslContext == null && uri.tls() ? SSLContext.getDefault() : sslContext,
+                    commandTimeout);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("This JVM has no default TLS context", e);
+        }
+    }
+
+    @SuppressWarnings("unchecked") // B is the subclass itself.
+    private B self() {
+        return (B) this;
+    }
+}

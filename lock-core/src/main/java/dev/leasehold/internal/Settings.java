@@ -1,0 +1,34 @@
+package dev.leasehold.internal;
+
+import dev.leasehold.LockListener;
+import dev.leasehold.internal.runtime.Loop;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A client's checked settings, apart from where and how it connects. */
+public record Settings(
+        String keyPrefix,
+        Duration leaseTime,
+        Duration maxHold,
+        Duration commandTimeout,
+        double clockDrift,
+        List<LockListener> listeners,
+        boolean connectsLazily) {
+
+    /** Covers the millisecond steps of Redis's expiry. */
+    private static final long DRIFT_FLOOR_NANOS = 2_000_000;
+
+    /** By how much a lease ends earlier here than in Redis. */
+    public long driftAllowanceNanos(long leaseNanos) {
+        return (long) (leaseNanos * clockDrift) + DRIFT_FLOOR_NANOS;
+    }
+
+    /** Tells the listeners of an event, from inside the loop. */
+    public void emit(Loop loop, Consumer<LockListener> event) {
+        for (int i = 0; i < listeners.size(); i++) {
+            LockListener listener = listeners.get(i);
+            loop.callback(() -> event.accept(listener));
+        }
+    }
+}

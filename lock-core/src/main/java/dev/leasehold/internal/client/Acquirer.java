@@ -1,0 +1,74 @@
+package dev.leasehold.internal.client;
+
+import dev.leasehold.Lease;
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.lock.Store;
+import dev.leasehold.internal.lock.Terms;
+import dev.leasehold.internal.lock.Waiter;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.internal.runtime.Promise;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** The ways in which a caller can wait for the engine to grant a lease from one store. */
+public final class Acquirer {
+    private final Engine engine;
+    private final Loop loop;
+    private final Store store;
+
+    public Acquirer(Engine engine, Store store) {
+        this.engine = engine;
+        this.loop = engine.loop();
+        this.store = store;
+    }
+
+    public Lease acquire(String name, Duration wait, Terms terms) throws InterruptedException {
+        return await(name, wait, terms, true).orElseThrow();
+    }
+
+    public Optional<Lease> tryAcquire(String name, Duration wait, Terms terms) throws InterruptedException {
+        return await(name, wait, terms, false);
+    }
+
+    public Optional<Lease> tryAcquireUninterruptibly(String name, Duration wait, Terms terms) {
+        Blocking<Optional<Lease>> outcome = new Blocking<>(loop);
+        Waiter waiter = new Waiter(store, name, wait, terms, false, outcome);
+        loop.drive(() -> engine.acquire(waiter));
+        return outcome.awaitUninterruptibly();
+    }
+
+    public CompletableFuture<Lease> acquireAsync(String name, Duration wait, Terms terms) {
+        Promise<Optional<Lease>, Lease> outcome =
+                new Promise<>(loop, Optional::orElseThrow, unwanted -> unwanted.ifPresent(Acquirer::discard));
+        Waiter waiter = new Waiter(store, name, wait, terms, true, outcome);
+        var unused = outcome.future().whenComplete((lease, error) -> {
+            if (error != null || lease == null) {
+                loop.run(() -> engine.cancel(waiter));
+            }
+        });
+        loop.run(() -> engine.acquire(waiter));
+        return outcome.future();
+    }
+
+    private Optional<Lease> await(String name, Duration wait, Terms terms, boolean timeoutIsError)
+            throws InterruptedException {
+        Blocking<Optional<Lease>> outcome = new Blocking<>(loop);
+        Waiter waiter = new Waiter(store, name, wait, terms, timeoutIsError, outcome);
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        loop.drive(() -> engine.acquire(waiter));
+        try {
+            return outcome.await();
+        } catch (InterruptedException e) {
+            loop.run(() -> engine.cancel(waiter));
+            throw e;
+        }
+    }
+
+    private static void discard(Lease lease) {
+        var unused = lease.closeAsync();
+    }
+}

@@ -1,0 +1,106 @@
+package dev.leasehold.internal.client;
+
+import dev.leasehold.Lease;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.lock.Terms;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+
+/** One client's reentrant, thread-owned views of its locks. Re-entry is counted here, with no network. */
+final class ThreadLocks {
+    private final Acquirer acquirer;
+    private final Terms terms;
+
+    @SuppressWarnings("ThreadLocalUsage") // What a thread holds is particular to one client.
+    private final ThreadLocal<Map<String, Entry>> held = ThreadLocal.withInitial(HashMap::new);
+
+    ThreadLocks(Acquirer acquirer, Terms terms) {
+        this.acquirer = acquirer;
+        this.terms = terms.boundToThread();
+    }
+
+    Lock view(String name) {
+        return new View(Limits.name(name));
+    }
+
+    private static final class Entry {
+        final Lease lease;
+        long count = 1;
+
+        Entry(Lease lease) {
+            this.lease = lease;
+        }
+    }
+
+    private final class View implements Lock {
+        private final String name;
+
+        View(String name) {
+            this.name = name;
+        }
+
+        @Override
+        public void lock() {
+            if (!reenter()) {
+                enter(acquirer.tryAcquireUninterruptibly(name, Limits.FOREVER, terms));
+            }
+        }
+
+        @Override
+        public void lockInterruptibly() throws InterruptedException {
+            tryLock(Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+        }
+
+        @Override
+        public boolean tryLock() {
+            return reenter() || enter(acquirer.tryAcquireUninterruptibly(name, Duration.ZERO, terms));
+        }
+
+        @Override
+        public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            Duration wait = Duration.ofNanos(Math.max(0, unit.toNanos(time)));
+            return reenter() || enter(acquirer.tryAcquire(name, wait, terms));
+        }
+
+        @Override
+        public void unlock() {
+            Map<String, Entry> mine = held.get();
+            Entry entry = mine.get(name);
+            if (entry == null) {
+                throw new IllegalMonitorStateException("This thread does not hold lock " + Text.quote(name));
+            }
+            if (--entry.count == 0) {
+                mine.remove(name);
+                entry.lease.close();
+            }
+        }
+
+        @Override
+        public Condition newCondition() {
+            throw new UnsupportedOperationException("A distributed lock has no conditions");
+        }
+
+        private boolean reenter() {
+            Entry entry = held.get().get(name);
+            if (entry != null) {
+                entry.lease.ensureValid();
+                entry.count++;
+            }
+            return entry != null;
+        }
+
+        private boolean enter(Optional<Lease> lease) {
+            lease.ifPresent(granted -> held.get().put(name, new Entry(granted)));
+            return lease.isPresent();
+        }
+    }
+}

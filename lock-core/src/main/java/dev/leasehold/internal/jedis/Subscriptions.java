@@ -1,0 +1,137 @@
+package dev.leasehold.internal.jedis;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.redis.ErrorReply;
+import dev.leasehold.internal.redis.Subscriber;
+import dev.leasehold.internal.runtime.Backoff;
+import dev.leasehold.internal.runtime.Threads;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One server's subscriber connection: opened at the first channel, pinged to reveal silence, and reopened. */
+final class Subscriptions {
+    private static final Logger LOG = LoggerFactory.getLogger(Subscriptions.class);
+    private static final int PING_MILLIS = 10_000;
+
+    private final Address address;
+    private final Access access;
+    private final Map<ByteBuffer, Subscriber> subscribers = new ConcurrentHashMap<>();
+
+    // One thread reads. The other writes, so that nobody who adds a channel can block on the socket.
+    private final ScheduledThreadPoolExecutor threads =
+            new ScheduledThreadPoolExecutor(2, Threads.named("subscriber"), new ThreadPoolExecutor.DiscardPolicy());
+    private final Object writing = new Object();
+    private volatile @Nullable Wire current;
+    private @Nullable Wire writable;
+    private boolean started;
+    private boolean warned;
+    private int failures;
+
+    Subscriptions(Address address, Access access) {
+        this.address = address;
+        this.access = access;
+    }
+
+    synchronized void add(byte[] channel, Subscriber subscriber) {
+        subscribers.put(ByteBuffer.wrap(channel), subscriber);
+        if (started) {
+            threads.execute(() -> write(subscribe(channel)));
+            return;
+        }
+        started = true;
+        threads.execute(this::listen);
+        var unused = threads.scheduleWithFixedDelay(
+                () -> write(new byte[][] {Text.bytes("PING")}), PING_MILLIS, PING_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    void close() {
+        threads.shutdownNow();
+        Wire wire = current;
+        if (wire != null) {
+            wire.close();
+        }
+    }
+
+    private void listen() {
+        Wire wire = new Wire(address, access);
+        current = wire;
+        try {
+            if (threads.isShutdown()) {
+                return;
+            }
+            wire.open();
+            wire.setReadTimeout(PING_MILLIS + Math.min(access.timeoutMillis(), PING_MILLIS) * 2);
+            synchronized (writing) {
+                writable = wire;
+            }
+            subscribers.keySet().forEach(channel -> write(subscribe(bytesOf(channel))));
+            while (!threads.isShutdown()) {
+                dispatch(wire.read());
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.debug("The subscriber connection to {} failed", address, e);
+            if (++failures == 1) {
+                subscribers.values().forEach(Subscriber::onDeaf);
+            }
+            var unused = threads.schedule(this::listen, Backoff.millis(failures), TimeUnit.MILLISECONDS);
+        } finally {
+            wire.close();
+        }
+    }
+
+    private void dispatch(@Nullable Object push) throws IOException {
+        if (push instanceof ErrorReply error) {
+            if (!error.is("NOPERM") && !error.message().contains("unknown command")) {
+                throw new IOException(error.message());
+            }
+            if (!warned) {
+                warned = true;
+                LOG.warn("Redis at {} denies channels, so waiters poll and are slower: {}", address, error.message());
+            }
+        } else if (push instanceof List<?> parts && parts.size() == 3) {
+            failures = 0;
+            Subscriber subscriber = subscribers.get(ByteBuffer.wrap((byte[]) parts.get(1)));
+            if (subscriber != null && parts.get(2) instanceof byte[] message) {
+                subscriber.onMessage(message);
+            } else if (subscriber != null) {
+                subscriber.onListening();
+            }
+        }
+    }
+
+    private void write(byte[][] command) {
+        synchronized (writing) {
+            Wire wire = writable;
+            try {
+                if (wire != null) {
+                    wire.write(List.<byte[][]>of(command));
+                }
+            } catch (RuntimeException e) {
+                // The reader then fails too, and subscribes again on a new connection.
+                writable = null;
+                if (wire != null) {
+                    wire.close();
+                }
+            }
+        }
+    }
+
+    private static byte[][] subscribe(byte[] channel) {
+        return new byte[][] {Text.bytes("SUBSCRIBE"), channel};
+    }
+
+    private static byte[] bytesOf(ByteBuffer buffer) {
+        byte[] bytes = new byte[buffer.remaining()];
+        buffer.duplicate().get(bytes);
+        return bytes;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.leasehold.internal.lock;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LossReason;
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Promise;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** The user's side of a {@link Tenure}. Nothing in the client refers to it strongly. */
+final class LeaseHandle implements Lease {
+    private final Tenure tenure;
+    private final String name;
+    private final long token;
+
+    LeaseHandle(Tenure tenure, String name, long token) {
+        this.tenure = tenure;
+        this.name = name;
+        this.token = token;
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public long token() {
+        return token;
+    }
+
+    @Override
+    public boolean isValid() {
+        return tenure.remainingNanos() > 0;
+    }
+
+    @Override
+    public Duration remaining() {
+        return Duration.ofNanos(tenure.remainingNanos());
+    }
+
+    @Override
+    public void ensureValid() {
+        if (!isValid()) {
+            throw tenure.lostError();
+        }
+    }
+
+    @Override
+    public CompletionStage<LossReason> lost() {
+        // A copy, so that no caller can complete or cancel the signal for the others.
+        return tenure.loop.call(tenure::lossSignal).copy();
+    }
+
+    @Override
+    public void close() {
+        Blocking.<Boolean>call(tenure.loop, tenure::close);
+    }
+
+    @Override
+    public CompletionStage<@Nullable Void> closeAsync() {
+        Promise<Boolean, @Nullable Void> promise = new Promise<>(tenure.loop, closed -> null, closed -> {});
+        tenure.loop.run(() -> tenure.close(promise));
+        return promise.future();
+    }
+
+    @Override
+    public String toString() {
+        return "Lease[" + Text.quote(name) + ", token " + token + "]";
+    }
+}

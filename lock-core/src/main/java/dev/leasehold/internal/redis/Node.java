@@ -1,0 +1,305 @@
+package dev.leasehold.internal.redis;
+
+import dev.leasehold.internal.Settings;
+import dev.leasehold.internal.runtime.Backoff;
+import dev.leasehold.internal.runtime.Loop;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One Redis server. A lone caller does its own I/O. Requests that arrive while a pipeline is in flight queue up, and
+ * the next pipeline carries them all, with no timer to wait for.
+ */
+public final class Node implements Redis {
+    private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+
+    private final Loop loop;
+    private final Link link;
+    private final Settings settings;
+    private final Keys keys;
+    private final byte[] markerKey;
+    private final RestartGuard guard;
+    private final boolean callersMayDrive;
+    private final Breaker breaker = new Breaker();
+    private final Lanes lanes = new Lanes();
+    private final ArrayDeque<Request> queue = new ArrayDeque<>();
+    private final Set<Script> loadedScripts = new HashSet<>();
+    private final Set<ByteBuffer> channels = new HashSet<>();
+    private final List<Callback<Boolean>> awaitingGreeting = new ArrayList<>();
+    private Loop.@Nullable Timer laneTimer;
+    private Loop.@Nullable Timer probeTimer;
+    private long lastAnswerAt = -1;
+    private boolean everAnswered;
+    private boolean closed;
+
+    /** {@code callersMayDrive} is false where a caller must not be stuck on this server, as in a quorum. */
+    public Node(Loop loop, Link link, Settings settings, boolean callersMayDrive) {
+        this.loop = loop;
+        this.link = link;
+        this.settings = settings;
+        this.callersMayDrive = callersMayDrive;
+        keys = new Keys(settings.keyPrefix(), false);
+        markerKey = keys.beside(0, "node");
+        guard = new RestartGuard(loop, settings.leaseTime().toMillis());
+    }
+
+    /** Identifies the server process that was last greeted; empty before that, and starts with "?" without INFO. */
+    public String serverRun() {
+        return guard.run();
+    }
+
+    @Override
+    public Keys keys() {
+        return keys;
+    }
+
+    @Override
+    public void connect(Callback<Boolean> callback) {
+        awaitingGreeting.add(callback);
+        greet();
+    }
+
+    @Override
+    public void send(Request request) {
+        Failure rejection = closed ? closedFailure() : breaker.rejection();
+        if (rejection != null) {
+            loop.after(() -> loop.run(() -> request.callback.onFailure(rejection)));
+            return;
+        }
+        queue.add(request);
+        pump();
+    }
+
+    @Override
+    public void subscribe(int slot, byte[] channel, Subscriber subscriber) {
+        if (closed || !channels.add(ByteBuffer.wrap(channel))) {
+            return;
+        }
+        loop.after(() -> link.subscribe(channel, new Subscriber() {
+            private boolean wasDeaf;
+
+            @Override
+            public void onMessage(byte[] message) {
+                loop.run(() -> subscriber.onMessage(message));
+            }
+
+            @Override
+            public void onListening() {
+                loop.run(() -> {
+                    if (wasDeaf) {
+                        // If the server restarted empty, tell it before a client with no memory gets there.
+                        greet();
+                    }
+                    subscriber.onListening();
+                });
+            }
+
+            @Override
+            public void onDeaf() {
+                loop.run(() -> {
+                    wasDeaf = true;
+                    subscriber.onDeaf();
+                });
+            }
+        }));
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        loop.cancel(laneTimer);
+        loop.cancel(probeTimer);
+        failWaiting(closedFailure());
+        loop.after(link::close);
+    }
+
+    private void pump() {
+        if (queue.isEmpty()) {
+            return;
+        }
+        long freeAt = lanes.nextFreeAt();
+        if (freeAt == 0 || freeAt <= loop.now()) {
+            start(new Exchange(false));
+        } else if (laneTimer == null && freeAt != Long.MAX_VALUE) {
+            laneTimer = loop.at(freeAt, () -> {
+                laneTimer = null;
+                pump();
+            });
+        }
+    }
+
+    private void greet() {
+        if (!closed && lanes.nextFreeAt() != Long.MAX_VALUE) {
+            start(new Exchange(true));
+        }
+    }
+
+    private void start(Exchange exchange) {
+        lanes.take(exchange.startedAt);
+        if (!callersMayDrive || !loop.offerToCaller(() -> link.converse(exchange, true))) {
+            loop.after(() -> link.converse(exchange, false));
+        }
+    }
+
+    private void probe(int attempt) {
+        probeTimer = loop.in(TimeUnit.MILLISECONDS.toNanos(Backoff.millis(attempt)), () -> {
+            greet();
+            probe(attempt + 1);
+        });
+    }
+
+    private void recordAnswer(long now) {
+        lastAnswerAt = now;
+        boolean recovered = breaker.recordSuccess();
+        if (recovered) {
+            loop.cancel(probeTimer);
+            loop.callback(() -> LOG.info("Redis at {} answers again", link.address()));
+        }
+        if (recovered || !everAnswered) {
+            everAnswered = true;
+            settings.emit(loop, listener -> listener.nodeChanged(link.address(), true));
+        }
+    }
+
+    private void recordFailure(Failure failure) {
+        if (breaker.recordFailure(failure) && !closed) {
+            probe(1);
+            loop.callback(() -> LOG.warn("{}; requests fail at once until it answers", failure.message()));
+            settings.emit(loop, listener -> listener.nodeChanged(link.address(), false));
+        }
+        failWaiting(failure.kind() == Failure.Kind.UNKNOWN ? failure.as(Failure.Kind.NOT_RUN) : failure);
+    }
+
+    private void failWaiting(Failure failure) {
+        List<Request> requests = List.copyOf(queue);
+        queue.clear();
+        requests.forEach(request -> Pipeline.fail(request, failure));
+        takeAwaitingGreeting().forEach(callback -> callback.onFailure(failure));
+    }
+
+    private List<Callback<Boolean>> takeAwaitingGreeting() {
+        List<Callback<Boolean>> callbacks = List.copyOf(awaitingGreeting);
+        awaitingGreeting.clear();
+        return callbacks;
+    }
+
+    private Failure closedFailure() {
+        return new Failure(Failure.Kind.SUSPENDED, "the connection to " + link.address() + " is closed", null);
+    }
+
+    /** Occupies one lane, and goes on sending what is queued for as long as it may keep its thread. */
+    private final class Exchange implements Link.Conversation {
+        private final long startedAt = loop.now();
+        private final boolean mustGreet;
+        private @Nullable Pipeline pipeline;
+        private long sentAt = startedAt;
+        private boolean greeting;
+        private boolean distrusted;
+
+        Exchange(boolean mustGreet) {
+            this.mustGreet = mustGreet;
+        }
+
+        @Override
+        public List<byte[][]> open(boolean newConnection) {
+            return loop.call(() -> newConnection || mustGreet ? greetAlone(newConnection) : takeQueued());
+        }
+
+        @Override
+        public List<byte[][]> next(List<@Nullable Object> replies, boolean mayKeepThread) {
+            // Two steps: the callers woken by the first can add their next requests before the second takes them.
+            boolean answered = loop.call(() -> deliver(replies));
+            return answered ? loop.call(() -> carryOn(mayKeepThread)) : List.of();
+        }
+
+        @Override
+        public void fail(Failure failure) {
+            loop.run(() -> end(failure));
+        }
+
+        @Override
+        public boolean distrustsConnection() {
+            return distrusted;
+        }
+
+        private List<byte[][]> greetAlone(boolean newConnection) {
+            greeting = true;
+            sentAt = loop.now();
+            return List.<byte[][]>of(guard.greeting(markerKey, newConnection, sentAt));
+        }
+
+        private List<byte[][]> takeQueued() {
+            if (queue.isEmpty()) {
+                lanes.free();
+                return List.of();
+            }
+            sentAt = loop.now();
+            pipeline = new Pipeline(queue, guard, sentAt);
+            List<byte[][]> commands = new ArrayList<>(2);
+            greeting = guard.isGreetingDue(sentAt);
+            if (greeting) {
+                commands.add(guard.greeting(markerKey, false, sentAt));
+            }
+            pipeline.addCommands(commands, loadedScripts, guard.quietMillis(sentAt));
+            return commands;
+        }
+
+        private boolean deliver(List<@Nullable Object> replies) {
+            if (greeting && replies.get(0) instanceof ErrorReply error) {
+                distrusted = true;
+                end(Failure.of(link.address(), error));
+                return false;
+            }
+            long now = loop.now();
+            recordAnswer(now);
+            lanes.recordTrip(sentAt, now);
+            if (greeting) {
+                guard.onGreeted(new Reply(replies.get(0), sentAt, false));
+                takeAwaitingGreeting().forEach(callback -> callback.onAnswer(true));
+            }
+            Pipeline answered = pipeline;
+            pipeline = null;
+            if (answered != null) {
+                List<@Nullable Object> results = greeting ? replies.subList(1, replies.size()) : replies;
+                List<Request> again =
+                        answered.deliver(results, loadedScripts, guard.quietMillis(now) > 0, link.address());
+                for (int i = again.size() - 1; i >= 0; i--) {
+                    queue.addFirst(again.get(i));
+                }
+            }
+            return true;
+        }
+
+        private List<byte[][]> carryOn(boolean mayKeepThread) {
+            lanes.free();
+            if (closed) {
+                failWaiting(closedFailure());
+            } else if (mayKeepThread && !queue.isEmpty() && lanes.nextFreeAt() <= loop.now()) {
+                lanes.take(loop.now());
+                return takeQueued();
+            }
+            pump();
+            return List.of();
+        }
+
+        private void end(Failure failure) {
+            // A connection that fails after others have answered says nothing about the server.
+            if (lastAnswerAt <= sentAt) {
+                recordFailure(failure);
+            }
+            if (pipeline != null) {
+                pipeline.failAll(failure.kind() == Failure.Kind.REFUSED ? failure : failure.as(Failure.Kind.UNKNOWN));
+            }
+            lanes.free();
+            pump();
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.leasehold.internal.redis;
+
+/** One use of an {@link Operation}. Requests of one operation all have the same number of keys and of arguments. */
+public final class Request {
+    final Operation operation;
+    final byte[][] keys;
+    final byte[][] args;
+    final Callback<Reply> callback;
+    long leaseMillis;
+    boolean alone;
+    boolean repeated;
+
+    public Request(Operation operation, byte[][] keys, byte[][] args, Callback<Reply> callback) {
+        this.operation = operation;
+        this.keys = keys;
+        this.args = args;
+        this.callback = callback;
+    }
+
+    /** Says that this request may start or extend a lease, which a successor of the server has to wait out. */
+    public Request forLease(long millis) {
+        leaseMillis = millis;
+        return this;
+    }
+
+    long sizeInBytes() {
+        long size = 0;
+        for (byte[] key : keys) {
+            size += key.length;
+        }
+        for (byte[] arg : args) {
+            size += arg.length;
+        }
+        return size;
+    }
+}

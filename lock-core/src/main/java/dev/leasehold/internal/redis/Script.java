@@ -1,0 +1,48 @@
+package dev.leasehold.internal.redis;
+
+import dev.leasehold.internal.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Objects;
+
+/** A Lua script made of files in {@code dev/leasehold/lua}. Every script is idempotent: it may run twice, or late. */
+public final class Script {
+    private final byte[] source;
+    private final byte[] sha;
+
+    private Script(String source) {
+        this.source = Text.bytes(source);
+        try {
+            sha = Text.bytes(
+                    HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(this.source)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Joins the named files: shared functions first, the script's own body last. */
+    public static Script load(String... files) {
+        StringBuilder source = new StringBuilder();
+        for (String file : files) {
+            String path = "dev/leasehold/lua/" + file + ".lua";
+            try (InputStream in = Script.class.getClassLoader().getResourceAsStream(path)) {
+                source.append(Text.string(Objects.requireNonNull(in, path).readAllBytes()));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return new Script(source.toString());
+    }
+
+    byte[] source() {
+        return source;
+    }
+
+    byte[] sha() {
+        return sha;
+    }
+}

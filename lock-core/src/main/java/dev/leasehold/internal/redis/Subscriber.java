@@ -1,0 +1,12 @@
+package dev.leasehold.internal.redis;
+
+/** Hears one channel. Messages may be lost or late, so they are only hints. */
+public interface Subscriber {
+    void onMessage(byte[] message);
+
+    /** The subscription has begun, or begun again; messages before this were missed. */
+    void onListening();
+
+    /** The connection was lost; {@link #onListening()} follows when it is back. */
+    default void onDeaf() {}
+}

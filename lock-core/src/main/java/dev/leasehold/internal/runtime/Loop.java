@@ -1,0 +1,172 @@
+package dev.leasehold.internal.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client's protocol runs here, a step at a time, so its state needs no other lock.
+ *
+ * <p>The loop has no thread. Whoever brings an event (a caller, a connection, the alarm) runs the step under one
+ * monitor. A step never blocks and never runs users' code: what could (I/O, waking a thread, logging, callbacks) is
+ * put off until the monitor is released. Except for {@link #run}, {@link #drive}, {@link #call} and {@link #now}, the
+ * methods are for use inside a step.
+ */
+public final class Loop {
+    private final Environment environment;
+    private final long origin;
+    private final TreeSet<Timer> timers = new TreeSet<>();
+    private long timersMade;
+    private long alarmAt = Long.MAX_VALUE;
+    private boolean inStep;
+    private boolean callerIsFree;
+    private @Nullable List<Runnable> afterStep;
+    private @Nullable Runnable callersIo;
+
+    public Loop(Environment environment) {
+        this.environment = environment;
+        this.origin = environment.nanoTime();
+    }
+
+    /** Nanoseconds since this loop was made, so times compare without overflow. */
+    public long now() {
+        return environment.nanoTime() - origin;
+    }
+
+    public Environment environment() {
+        return environment;
+    }
+
+    public void run(Runnable step) {
+        enter(step, false);
+    }
+
+    /** As {@link #run}, for a caller about to block on the result: it may do the I/O itself and save a thread hop. */
+    public void drive(Runnable step) {
+        // An interrupt would close the socket under a virtual thread, and with it other callers' requests.
+        enter(step, !Threads.isVirtual(Thread.currentThread()));
+    }
+
+    public <T> T call(Supplier<T> step) {
+        List<T> result = new ArrayList<>(1);
+        run(() -> result.add(step.get()));
+        return result.get(0);
+    }
+
+    /** Runs {@code action} on this thread once the step has ended. It must be quick. */
+    public void after(Runnable action) {
+        if (afterStep == null) {
+            afterStep = new ArrayList<>();
+        }
+        afterStep.add(action);
+    }
+
+    /** Runs users' code, or a log call, away from the protocol's threads. */
+    public void callback(Runnable task) {
+        after(() -> environment.callback(task));
+    }
+
+    /** Gives blocking I/O to the thread in {@link #drive}, if there is one and it has none yet. */
+    public boolean offerToCaller(Runnable io) {
+        if (!callerIsFree) {
+            return false;
+        }
+        callerIsFree = false;
+        callersIo = io;
+        return true;
+    }
+
+    /** Runs {@code step} in the loop at the given {@link #now()}. */
+    public Timer at(long time, Runnable step) {
+        Timer timer = new Timer(time, timersMade++, step);
+        timers.add(timer);
+        if (time < alarmAt) {
+            setAlarm(time);
+        }
+        return timer;
+    }
+
+    public Timer in(long delayNanos, Runnable step) {
+        return at(now() + delayNanos, step);
+    }
+
+    /** Leaves the alarm as it is: ringing for nothing now and then is cheaper than waking its thread per lease. */
+    public void cancel(@Nullable Timer timer) {
+        if (timer != null) {
+            timers.remove(timer);
+        }
+    }
+
+    private void enter(Runnable step, boolean driving) {
+        List<Runnable> actions = null;
+        Runnable io = null;
+        try {
+            synchronized (this) {
+                if (inStep) {
+                    step.run();
+                    return;
+                }
+                inStep = true;
+                callerIsFree = driving;
+                try {
+                    step.run();
+                } finally {
+                    inStep = false;
+                    actions = afterStep;
+                    afterStep = null;
+                    io = callersIo;
+                    callersIo = null;
+                }
+            }
+        } finally {
+            if (actions != null) {
+                actions.forEach(Runnable::run);
+            }
+            if (io != null) {
+                io.run();
+            }
+        }
+    }
+
+    private void fireTimers() {
+        long now = now();
+        alarmAt = Long.MIN_VALUE;
+        try {
+            while (!timers.isEmpty() && timers.first().time <= now) {
+                Timer due = timers.first();
+                timers.remove(due);
+                due.step.run();
+            }
+        } finally {
+            alarmAt = Long.MAX_VALUE;
+            if (!timers.isEmpty()) {
+                setAlarm(timers.first().time);
+            }
+        }
+    }
+
+    private void setAlarm(long time) {
+        alarmAt = time;
+        environment.setAlarm(Math.max(0, time - now()), () -> run(this::fireTimers));
+    }
+
+    /** A step that is due at a time. Equal times keep their order. */
+    public static final class Timer implements Comparable<Timer> {
+        private final long time;
+        private final long sequence;
+        private final Runnable step;
+
+        private Timer(long time, long sequence, Runnable step) {
+            this.time = time;
+            this.sequence = sequence;
+            this.step = step;
+        }
+
+        @Override
+        public int compareTo(Timer other) {
+            return time != other.time ? Long.compare(time, other.time) : Long.compare(sequence, other.sequence);
+        }
+    }
+}

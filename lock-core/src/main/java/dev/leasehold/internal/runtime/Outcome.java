@@ -1,0 +1,25 @@
+package dev.leasehold.internal.runtime;
+
+import java.util.function.Supplier;
+
+/** Where a step leaves the result of a user's call. One of the methods is called, once, inside the loop. */
+public interface Outcome<T> {
+    void succeed(T value);
+
+    /** The exception is made later, outside the loop, so that a blocking caller gets its own stack trace. */
+    void fail(Supplier<? extends RuntimeException> error);
+
+    /** A hint that the result is likely to come within moments. */
+    default void expectSoon() {}
+
+    /** For a call that nobody waits for. */
+    static <T> Outcome<T> ignored() {
+        return new Outcome<>() {
+            @Override
+            public void succeed(T value) {}
+
+            @Override
+            public void fail(Supplier<? extends RuntimeException> error) {}
+        };
+    }
+}
