@@ -20,6 +20,8 @@
     <module>lock-core</module>
     <module>lock-testkit</module>
     <module>lock-fencing</module>
+    <module>lock-redlock</module>
+    <module>lock-cache</module>
     <module>examples</module>
     <module>benchmarks</module>
   </modules>
@@ -154,6 +156,9 @@
       <activation>
         <activeByDefault>true</activeByDefault>
       </activation>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -172,7 +177,6 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <showWarnings>true</showWarnings>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
                 <arg>-XDcompilePolicy=simple</arg>

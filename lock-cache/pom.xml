@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.leasehold</groupId>
+    <artifactId>leasehold-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>lock-cache</artifactId>
+  <description>A cache on Redis that loads each missing key once across all processes</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
+      <artifactId>lock-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+      <version>3.3.1</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
+      <artifactId>lock-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
