@@ -23,6 +23,13 @@
       <artifactId>junit-jupiter</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- Optional: only RedisContainer needs it. -->
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
+      <optional>true</optional>
+    </dependency>
     <!-- Only its server binaries are used, and only where no server is installed. -->
     <dependency>
       <groupId>com.github.codemonstur</groupId>

@@ -49,6 +49,10 @@ public final class FaultProxy implements AutoCloseable {
         return new FaultProxy(port, own -> "redis://" + Port.HOST + ":" + own);
     }
 
+    static FaultProxy to(int port, IntFunction<String> uriAtPort) {
+        return new FaultProxy(port, uriAtPort);
+    }
+
     public String uri() {
         return uri;
     }
@@ -121,6 +125,10 @@ public final class FaultProxy implements AutoCloseable {
         return new Fault(Action.HOLD_REPLIES, requestContaining);
     }
 
+    void sever(int portAtServer) {
+        links.stream().filter(link -> link.portAtServer() == portAtServer).forEach(Link::sever);
+    }
+
     /** Resets every open connection. New ones work. */
     public void reset() {
         links.forEach(link -> link.close(true));
@@ -146,6 +154,7 @@ public final class FaultProxy implements AutoCloseable {
             throw new IllegalStateException("The proxy is closed");
         }
         faults.heal();
+        links.stream().filter(Link::isSevered).forEach(link -> link.close(true));
         if (listener.socket().isClosed()) {
             listener = listen();
         }

@@ -66,6 +66,13 @@ public abstract class FixtureBuilder<B extends FixtureBuilder<B>> {
         return self();
     }
 
+    static int checkReplicas(int count) {
+        if (count < 0) {
+            throw new IllegalArgumentException("The number of replicas cannot be negative: " + count);
+        }
+        return count;
+    }
+
     ServerSpec spec() {
         ServerSpec spec = new ServerSpec(
                 user,

@@ -33,11 +33,12 @@ public final class RedisServer implements RedisFixture {
     private final Port port;
     private volatile Path directory;
     private volatile @Nullable Process process;
+    private volatile boolean frozen;
     private boolean closed;
 
-    private RedisServer(ServerSpec spec) {
+    private RedisServer(ServerSpec spec, Port port) {
         this.spec = spec;
-        this.port = Port.reserve();
+        this.port = port;
         this.directory = Leftovers.newDirectory();
     }
 
@@ -52,17 +53,25 @@ public final class RedisServer implements RedisFixture {
 
     static RedisServer start(ServerSpec spec) {
         for (int attempt = 1; ; attempt++) {
-            RedisServer server = new RedisServer(spec);
             try {
-                server.launch();
-                return server;
+                return start(spec, Port.reserve());
             } catch (RuntimeException e) {
-                server.close();
                 // Another program may take the port between our look and the server's bind.
                 if (attempt == PORT_ATTEMPTS || !String.valueOf(e.getMessage()).contains("already in use")) {
                     throw e;
                 }
             }
+        }
+    }
+
+    static RedisServer start(ServerSpec spec, Port port) {
+        RedisServer server = new RedisServer(spec, port);
+        try {
+            server.launch();
+            return server;
+        } catch (RuntimeException e) {
+            server.close();
+            throw e;
         }
     }
 
@@ -134,6 +143,10 @@ public final class RedisServer implements RedisFixture {
         return process().isAlive();
     }
 
+    boolean isResponsive() {
+        return isRunning() && !frozen;
+    }
+
     public long pid() {
         return process().pid();
     }
@@ -151,10 +164,12 @@ public final class RedisServer implements RedisFixture {
     /** Suspends the process: connections stay open and new ones are accepted, but nothing answers. */
     public synchronized void freeze() {
         ChildProcess.freeze(process());
+        frozen = true;
     }
 
     public synchronized void resume() {
         ChildProcess.resume(process());
+        frozen = false;
     }
 
     /** Kills the server if it runs, and starts it on the same port with whatever it had written to disk. */
@@ -215,6 +230,7 @@ public final class RedisServer implements RedisFixture {
         if (spec.sentinel()) {
             command.add("--sentinel");
         }
+        frozen = false;
         process = ChildProcess.start(new ProcessBuilder(command)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)

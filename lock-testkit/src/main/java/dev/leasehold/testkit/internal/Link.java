@@ -26,6 +26,7 @@ public final class Link {
     private static final long TIMER_SLACK_NANOS = 60_000;
     private static final byte[] END = {};
     private static final CountDownLatch NOT_HELD = new CountDownLatch(0);
+    private static final CountDownLatch NEVER = new CountDownLatch(1);
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared or shared.
     private record Pending(byte[] bytes, long dueNanos, CountDownLatch hold) {}
@@ -76,6 +77,21 @@ public final class Link {
         }
         threads.forEach(Thread::interrupt);
         onClose.accept(this);
+    }
+
+    /** Returns the port that the server sees as its client's. */
+    public int portAtServer() {
+        return server.getLocalPort();
+    }
+
+    /** Lets nothing more through, not even the news that one end has closed. */
+    public void sever() {
+        requests.hold = NEVER;
+        replies.hold = NEVER;
+    }
+
+    public boolean isSevered() {
+        return requests.hold.equals(NEVER);
     }
 
     private interface Work {

@@ -27,6 +27,19 @@ public record ServerSpec(
         return new ServerSpec(user, password, tls, sentinel, List.copyOf(more));
     }
 
+    /** Adds a user with full rights and the fixtures' password. */
+    public ServerSpec withInternalUser(String name) {
+        return with(internalUser(name).toArray(String[]::new));
+    }
+
+    private static List<String> internalUser(String name) {
+        return List.of("user", name, "on", ">" + ADMIN_PASSWORD, "~*", "&*", "+@all");
+    }
+
+    public ServerSpec asSentinel(@Nullable TestCertificate certificate) {
+        return new ServerSpec(user, password, certificate, true, directives);
+    }
+
     public TestCertificate certificate() {
         if (tls == null) {
             throw new IllegalStateException("This server has no TLS; call tls() on its builder");
@@ -49,7 +62,7 @@ public record ServerSpec(
         List<List<String>> lines = new ArrayList<>();
         lines.add(List.of("bind", Port.HOST));
         lines.add(List.of("port", tls == null ? String.valueOf(port) : "0"));
-        lines.add(List.of("user", ADMIN, "on", ">" + ADMIN_PASSWORD, "~*", "&*", "+@all"));
+        lines.add(internalUser(ADMIN));
         if (tls != null) {
             lines.add(List.of("tls-port", String.valueOf(port)));
             lines.add(List.of("tls-cert-file", tls.certificate().toString()));
