@@ -16,6 +16,17 @@
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <!-- JetCache asks for Caffeine 2; every subject gets the same, current one. -->
+      <dependency>
+        <groupId>com.github.ben-manes.caffeine</groupId>
+        <artifactId>caffeine</artifactId>
+        <version>3.3.1</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>dev.leasehold</groupId>
@@ -27,5 +38,90 @@
       <artifactId>lock-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>4.8.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-redis</artifactId>
+      <version>7.2.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <version>7.8.0.RELEASE</version>
+    </dependency>
+    <dependency>
+      <groupId>com.alicp.jetcache</groupId>
+      <artifactId>jetcache-redis-lettuce</artifactId>
+      <version>2.7.8</version>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-provider-redis-jedis4</artifactId>
+      <version>5.12.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+      <version>2.2.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>bench</id>
+      <!-- An empty setting takes the harness's default. -->
+      <properties>
+        <rows/>
+        <check>false</check>
+        <list>false</list>
+        <subjects/>
+        <runs/>
+        <seconds/>
+        <warmup/>
+        <verbose>false</verbose>
+        <jvm/>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>-Drows=${rows}</argument>
+                    <argument>-Dcheck=${check}</argument>
+                    <argument>-Dlist=${list}</argument>
+                    <argument>-Dsubjects=${subjects}</argument>
+                    <argument>-Druns=${runs}</argument>
+                    <argument>-Dseconds=${seconds}</argument>
+                    <argument>-Dwarmup=${warmup}</argument>
+                    <argument>-Dverbose=${verbose}</argument>
+                    <argument>-Djvm=${jvm}</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>dev.leasehold.bench.Bench</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,24 @@
+package dev.leasehold.bench;
+
+import dev.leasehold.bench.harness.Catalog;
+import dev.leasehold.bench.harness.Harness;
+import dev.leasehold.bench.locks.BreadthRows;
+import dev.leasehold.bench.locks.LockRows;
+import dev.leasehold.bench.locks.QuorumRows;
+
+/** The benchmark command. Its settings are system properties, described in docs/benchmarks.md. */
+public final class Bench {
+    private Bench() {}
+
+    static Catalog catalog() {
+        return new Catalog()
+                .add("locks", LockRows.standalone())
+                .add("cluster", LockRows.cluster())
+                .add("quorum", QuorumRows.rows())
+                .add("breadth", BreadthRows.rows());
+    }
+
+    public static void main(String[] args) throws Exception {
+        new Harness(catalog(), Bench.class).runAndExit(args);
+    }
+}

@@ -1,0 +1,50 @@
+package dev.leasehold.bench.harness;
+
+import java.net.URI;
+import java.util.List;
+import redis.clients.jedis.Jedis;
+
+/**
+ * Where a subject finds its servers.
+ *
+ * @param addresses the {@code host:port} of each server or Cluster primary, or of the proxy before it
+ * @param metered the direct addresses of the servers that answer, for reading their CPU time
+ */
+public record Endpoints(boolean cluster, List<String> addresses, List<String> metered) {
+    /** Returns Leasehold's URI for the one server or the Cluster. */
+    public String uri() {
+        return cluster
+                ? "redis-cluster://" + String.join(",", addresses)
+                : nodeUris().get(0);
+    }
+
+    /** Returns a {@code redis://} URI for each address. */
+    public List<String> nodeUris() {
+        return addresses.stream().map(address -> "redis://" + address).toList();
+    }
+
+    /** Returns the user and system CPU time that the servers have used so far. */
+    public double redisCpuSeconds() {
+        double seconds = 0;
+        for (String address : metered) {
+            try (Jedis jedis = new Jedis(URI.create("redis://" + address))) {
+                seconds += jedis.info("cpu")
+                        .lines()
+                        .filter(line -> line.startsWith("used_cpu_sys:") || line.startsWith("used_cpu_user:"))
+                        .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
+                        .sum();
+            }
+        }
+        return seconds;
+    }
+
+    String encode() {
+        return cluster + ";" + String.join(",", addresses) + ";" + String.join(",", metered);
+    }
+
+    static Endpoints decode(String text) {
+        String[] parts = text.split(";", -1);
+        return new Endpoints(
+                Boolean.parseBoolean(parts[0]), List.of(parts[1].split(",", -1)), List.of(parts[2].split(",", -1)));
+    }
+}

@@ -1,0 +1,63 @@
+package dev.leasehold.bench.harness;
+
+import java.util.stream.Collectors;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import redis.clients.jedis.ConnectionPoolConfig;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.UnifiedJedis;
+
+/** Connects the peers' clients, the same way for every row. */
+public final class Peers {
+    private static final int JEDIS_POOL_SIZE = 64;
+
+    private Peers() {}
+
+    /** Redisson with its defaults. */
+    public static RedissonClient redisson(Endpoints endpoints) {
+        if (!endpoints.cluster()) {
+            return redisson(endpoints.uri());
+        }
+        Config config = new Config();
+        config.useClusterServers().setNodeAddresses(endpoints.nodeUris());
+        return Redisson.create(config);
+    }
+
+    public static RedissonClient redisson(String uri) {
+        Config config = new Config();
+        config.useSingleServer().setAddress(uri);
+        return Redisson.create(config);
+    }
+
+    /** Lettuce as Spring sets it up: one connection, shared by all threads. The caller destroys the factory. */
+    public static LettuceConnectionFactory lettuce(Endpoints endpoints) {
+        LettuceConnectionFactory factory = new LettuceConnectionFactory(
+                endpoints.cluster()
+                        ? new RedisClusterConfiguration(endpoints.addresses())
+                        : LettuceConnectionFactory.createRedisConfiguration(endpoints.uri()));
+        factory.afterPropertiesSet();
+        return factory;
+    }
+
+    /** Jedis with a pool large enough for 64 threads; its default of 8 would make them queue. */
+    public static UnifiedJedis jedis(Endpoints endpoints) {
+        ConnectionPoolConfig pool = new ConnectionPoolConfig();
+        pool.setMaxTotal(JEDIS_POOL_SIZE);
+        pool.setMaxIdle(JEDIS_POOL_SIZE);
+        if (endpoints.cluster()) {
+            return RedisClusterClient.builder()
+                    .nodes(endpoints.addresses().stream().map(HostAndPort::from).collect(Collectors.toSet()))
+                    .poolConfig(pool)
+                    .build();
+        }
+        return RedisClient.builder()
+                .hostAndPort(HostAndPort.from(endpoints.addresses().get(0)))
+                .poolConfig(pool)
+                .build();
+    }
+}

@@ -1,0 +1,16 @@
+package dev.leasehold.bench.harness;
+
+import java.util.List;
+
+/**
+ * One workload, run by each subject. The first metric steers the warm-up, and the first target of each subject of ours
+ * is the row's headline.
+ */
+public record Row(String id, String title, List<Subject> subjects, List<Metric> metrics, List<Target> targets) {
+    Subject subject(String name) {
+        return subjects.stream()
+                .filter(subject -> subject.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("Row " + id + " has no subject " + name));
+    }
+}

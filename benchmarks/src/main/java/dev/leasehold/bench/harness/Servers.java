@@ -1,0 +1,83 @@
+package dev.leasehold.bench.harness;
+
+import dev.leasehold.testkit.FaultProxy;
+import dev.leasehold.testkit.RedisCluster;
+import dev.leasehold.testkit.RedisServer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The running servers of one topology. */
+final class Servers implements AutoCloseable {
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final List<RedisServer> nodes;
+    private final List<RedisServer> toFreeze;
+    private final Endpoints endpoints;
+
+    Servers(Topology topology) {
+        nodes = switch (topology) {
+            case STANDALONE, DISTANT -> start(1);
+            case CLUSTER -> startCluster();
+            case QUORUM, QUORUM_TWO_FROZEN -> start(5);
+        };
+        // The first nodes, since a client that asks in order suffers most from those.
+        toFreeze = nodes.subList(0, topology == Topology.QUORUM_TWO_FROZEN ? 2 : 0);
+        endpoints = new Endpoints(
+                topology == Topology.CLUSTER,
+                topology == Topology.DISTANT ? List.of(startProxy()) : addresses(nodes),
+                addresses(nodes.subList(toFreeze.size(), nodes.size())));
+    }
+
+    Endpoints endpoints() {
+        return endpoints;
+    }
+
+    String version() {
+        String valkey = nodes.get(0).info("valkey_version");
+        return valkey.isEmpty() ? nodes.get(0).info("redis_version") : "Valkey " + valkey;
+    }
+
+    void startFault() {
+        toFreeze.forEach(RedisServer::freeze);
+    }
+
+    void endFault() {
+        toFreeze.forEach(RedisServer::resume);
+    }
+
+    private List<RedisServer> start(int count) {
+        List<RedisServer> started =
+                Stream.generate(RedisServer::start).limit(count).toList();
+        started.forEach(server -> closers.push(server::close));
+        return started;
+    }
+
+    private List<RedisServer> startCluster() {
+        // Redis's own default, so that a busy machine does not look like a failed node.
+        RedisCluster cluster =
+                RedisCluster.builder().nodeTimeout(Duration.ofSeconds(15)).start();
+        closers.push(cluster::close);
+        return cluster.primaries();
+    }
+
+    private String startProxy() {
+        FaultProxy proxy = FaultProxy.to(nodes.get(0));
+        closers.push(proxy::close);
+        // All in one direction, because each timed wait overshoots a little.
+        proxy.delay(Duration.ofMillis(1), Duration.ZERO);
+        return nodes.get(0).host() + ":" + proxy.port();
+    }
+
+    private static List<String> addresses(List<RedisServer> servers) {
+        return servers.stream()
+                .map(server -> server.host() + ":" + server.port())
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        closers.forEach(Runnable::run);
+    }
+}

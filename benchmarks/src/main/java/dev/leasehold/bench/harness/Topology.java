@@ -1,0 +1,14 @@
+package dev.leasehold.bench.harness;
+
+/** The servers that a subject runs against. */
+public enum Topology {
+    STANDALONE,
+    /** One server behind a proxy that adds a millisecond to each round trip. */
+    DISTANT,
+    /** A Cluster of three primaries. */
+    CLUSTER,
+    /** Five independent servers. */
+    QUORUM,
+    /** Five independent servers, two of which freeze once the subject has connected. */
+    QUORUM_TWO_FROZEN
+}

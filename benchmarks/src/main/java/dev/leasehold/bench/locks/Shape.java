@@ -1,0 +1,23 @@
+package dev.leasehold.bench.locks;
+
+import java.time.Duration;
+
+/** Who asks for which locks, and how long each is held. */
+record Shape(int clients, int callersPerClient, Names names, int nameLength, Duration hold) {
+    /** A length of zero leaves names as short as they come, about 30 characters. */
+    static Shape of(int clients, int callersPerClient, Names names) {
+        return new Shape(clients, callersPerClient, names, 0, Duration.ZERO);
+    }
+
+    Shape holding(Duration time) {
+        return new Shape(clients, callersPerClient, names, nameLength, time);
+    }
+
+    Shape withNameLength(int length) {
+        return new Shape(clients, callersPerClient, names, length, hold);
+    }
+
+    int callers() {
+        return clients * callersPerClient;
+    }
+}
