@@ -1,19 +1,17 @@
 package dev.leasehold.testkit;
 
+import dev.leasehold.testkit.internal.ChildProcess;
+import dev.leasehold.testkit.internal.Leftovers;
+import dev.leasehold.testkit.internal.Poll;
+import dev.leasehold.testkit.internal.Port;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
@@ -21,53 +19,43 @@ import java.util.stream.Stream;
  * nothing after {@link #close()}. Under root it runs as {@code nobody}. The caller supplies the JDBC driver.
  */
 public abstract sealed class DatabaseServer implements AutoCloseable permits PostgresServer, MariaDbServer {
-    private static final Duration START_TIMEOUT = Duration.ofSeconds(90);
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
     private static final int NOBODY = 65534;
 
-    final String password = UUID.randomUUID().toString();
-    final Path directory;
-    final int port;
+    final Path directory = Leftovers.newDirectory();
+    final Port port = Port.reserve();
 
-    private final Thread cleanUp = new Thread(this::discard, "leasehold-database-cleanup");
     private final List<Process> processes = new ArrayList<>();
 
-    DatabaseServer() {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = probe.getLocalPort();
-            directory = Files.createTempDirectory("leasehold-sql");
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
+    DatabaseServer() {}
 
     /** Returns the URL of an empty database, with the credentials of a user who may do anything in it. */
     public abstract String jdbcUrl();
 
+    /** Ends the server, whatever connections are open, and deletes its files. Idempotent. */
     @Override
-    public void close() {
-        Runtime.getRuntime().removeShutdownHook(cleanUp);
-        discard();
+    public synchronized void close() {
+        processes.stream().filter(Process::isAlive).forEach(this::stop);
+        Leftovers.delete(directory);
+        port.close();
     }
 
     /** Creates the data files and returns once the server is ready. */
-    abstract void boot() throws IOException, InterruptedException;
+    abstract void boot() throws IOException;
+
+    /** Returns once the process has ended. */
+    abstract void stop(Process process);
 
     static <S extends DatabaseServer> S started(S server) {
-        DatabaseServer base = server;
-        Runtime.getRuntime().addShutdownHook(base.cleanUp);
         try {
             if (IS_ROOT) {
                 Files.setAttribute(server.directory, "unix:uid", NOBODY);
             }
             server.boot();
             return server;
-        } catch (IOException | InterruptedException | RuntimeException e) {
+        } catch (IOException | RuntimeException e) {
             server.close();
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
-            throw new IllegalStateException("Could not start the database: " + e.getMessage(), e);
+            throw new IllegalStateException("Cannot start the database: " + e.getMessage(), e);
         }
     }
 
@@ -82,7 +70,7 @@ public abstract sealed class DatabaseServer implements AutoCloseable permits Pos
     }
 
     /** Starts a program in the directory and waits until it has printed {@code readyText}. */
-    final Process run(Path program, String readyText, String... arguments) throws IOException, InterruptedException {
+    final synchronized void run(Path program, String readyText, String... arguments) {
         List<String> command = new ArrayList<>();
         if (IS_ROOT) {
             command.addAll(List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups"));
@@ -95,50 +83,21 @@ public abstract sealed class DatabaseServer implements AutoCloseable permits Pos
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
         builder.environment().put("LC_ALL", "C");
-        Process process = builder.start();
-        synchronized (processes) {
-            processes.add(process);
-        }
-        long began = System.nanoTime();
-        while (true) {
-            boolean exited = process.waitFor(20, TimeUnit.MILLISECONDS);
-            String output = Files.readString(log);
-            if (output.contains(readyText)) {
-                return process;
-            }
-            if (exited || System.nanoTime() - began > START_TIMEOUT.toNanos()) {
-                throw new IOException(program + " did not become ready:\n" + output);
-            }
+        Process process = ChildProcess.start(builder);
+        processes.add(process);
+        Poll.until(
+                () -> program + ":\n" + read(log),
+                () -> !process.isAlive() || read(log).contains(readyText));
+        if (!read(log).contains(readyText)) {
+            throw new IllegalStateException(program + " ended early:\n" + read(log));
         }
     }
 
-    /** Asks a process to end at once, whatever connections are open. */
-    abstract void stop(Process process) throws IOException, InterruptedException;
-
-    private void discard() {
-        synchronized (processes) {
-            try {
-                for (Process process : processes) {
-                    if (process.isAlive()) {
-                        stop(process);
-                    }
-                    if (!process.waitFor(10, TimeUnit.SECONDS)) {
-                        process.destroyForcibly().waitFor();
-                    }
-                }
-                if (Files.exists(directory)) {
-                    try (Stream<Path> files = Files.walk(directory)) {
-                        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                            Files.delete(file);
-                        }
-                    }
-                }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            } catch (InterruptedException e) {
-                processes.forEach(Process::destroyForcibly);
-                Thread.currentThread().interrupt();
-            }
+    private static String read(Path log) {
+        try {
+            return Files.readString(log);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 }

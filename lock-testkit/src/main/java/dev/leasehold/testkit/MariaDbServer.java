@@ -1,5 +1,6 @@
 package dev.leasehold.testkit;
 
+import dev.leasehold.testkit.internal.ChildProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,11 +30,11 @@ public final class MariaDbServer extends DatabaseServer {
 
     @Override
     public String jdbcUrl() {
-        return "jdbc:mariadb://127.0.0.1:" + port + "/leasehold?user=leasehold";
+        return "jdbc:mariadb://127.0.0.1:" + port.number() + "/leasehold?user=leasehold";
     }
 
     @Override
-    void boot() throws IOException, InterruptedException {
+    void boot() throws IOException {
         Files.setOwner(Files.createDirectory(directory.resolve("leasehold")), Files.getOwner(directory));
         run(
                 mariadbd,
@@ -44,7 +45,7 @@ public final class MariaDbServer extends DatabaseServer {
                 "--secure-file-priv=" + directory,
                 "--socket=mariadb.sock",
                 "--bind-address=127.0.0.1",
-                "--port=" + port,
+                "--port=" + port.number(),
                 "--skip-grant-tables",
                 "--character-set-server=utf8mb4",
                 "--innodb-buffer-pool-size=16M",
@@ -55,7 +56,7 @@ public final class MariaDbServer extends DatabaseServer {
 
     @Override
     void stop(Process process) {
-        process.destroyForcibly();
+        ChildProcess.kill(process);
     }
 
     private static Optional<Path> findServer() {

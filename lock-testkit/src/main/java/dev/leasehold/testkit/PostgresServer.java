@@ -1,11 +1,15 @@
 package dev.leasehold.testkit;
 
+import dev.leasehold.testkit.internal.ChildProcess;
+import dev.leasehold.testkit.internal.Poll;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A private PostgreSQL, from the PATH or from where Debian installs it. */
@@ -14,6 +18,7 @@ public final class PostgresServer extends DatabaseServer {
     public static final String NOT_INSTALLED =
             "PostgreSQL is not installed: no initdb on the PATH or in /usr/lib/postgresql";
 
+    private final String password = UUID.randomUUID().toString();
     private final Path initdb;
 
     private PostgresServer(Path initdb) {
@@ -32,38 +37,38 @@ public final class PostgresServer extends DatabaseServer {
 
     @Override
     public String jdbcUrl() {
-        return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=leasehold&password=" + password;
+        return "jdbc:postgresql://127.0.0.1:" + port.number() + "/postgres?user=leasehold&password=" + password;
     }
 
     @Override
-    void boot() throws IOException, InterruptedException {
+    void boot() throws IOException {
         Path passwordFile = Files.writeString(directory.resolve("password"), password);
         Files.setOwner(passwordFile, Files.getOwner(directory));
         run(
-                        initdb,
-                        "Success",
-                        "--pgdata=data",
-                        "--username=leasehold",
-                        "--auth=password",
-                        "--pwfile=password",
-                        "--encoding=UTF8",
-                        "--no-sync")
-                .waitFor();
+                initdb,
+                "Success",
+                "--pgdata=data",
+                "--username=leasehold",
+                "--auth=password",
+                "--pwfile=password",
+                "--encoding=UTF8",
+                "--no-sync");
         run(
                 initdb.resolveSibling("postgres"),
                 "ready to accept connections",
                 "-Ddata",
                 "--listen_addresses=127.0.0.1",
-                "--port=" + port,
+                "--port=" + port.number(),
                 "--unix_socket_directories=",
                 "--shared_buffers=16MB",
                 "--fsync=off");
     }
 
     @Override
-    void stop(Process process) throws IOException, InterruptedException {
+    void stop(Process process) {
         // TERM would wait for clients to leave, and KILL would leak shared memory.
-        new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start().waitFor();
+        ChildProcess.run(List.of("/bin/sh", "-c", "kill -QUIT " + process.pid()));
+        Poll.until("PostgreSQL to stop", () -> !process.isAlive());
     }
 
     private static Optional<Path> findInitdb() {
