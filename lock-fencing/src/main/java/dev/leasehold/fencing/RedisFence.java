@@ -1,0 +1,55 @@
+package dev.leasehold.fencing;
+
+import static dev.leasehold.internal.Limits.present;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LockClient;
+import dev.leasehold.LockUnavailableException;
+import dev.leasehold.fencing.internal.FencedKey;
+import dev.leasehold.fencing.internal.Tokens;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.redis.Redis;
+import java.time.Duration;
+
+/** Guards Redis keys of any type, on the lock's deployment or another. Immutable. */
+public final class RedisFence {
+    private final DefaultLockClient client;
+    private final Redis redis;
+    private final Duration retention;
+
+    private RedisFence(DefaultLockClient client, Duration retention) {
+        this.client = client;
+        this.redis = client.redis("RedisFence");
+        this.retention = retention;
+    }
+
+    /** Uses a client of the deployment that holds the data. All writers must use the same key prefix. */
+    public static RedisFence on(LockClient client) {
+        return new RedisFence(DefaultLockClient.of(client), Duration.ofDays(1));
+    }
+
+    /**
+     * Returns a copy that keeps a key's token this long after its last claim or write. The default is a day. It must
+     * exceed the longest pause of a holder or a request.
+     */
+    public RedisFence withRetention(Duration retention) {
+        return new RedisFence(client, Limits.positive("retention", retention));
+    }
+
+    /**
+     * Shuts out every earlier holder. Call it <b>before reading</b> the key.
+     *
+     * @param key the whole key, to which no prefix is added; it need not exist
+     * @throws StaleTokenException if a later holder has claimed the key
+     * @throws LockUnavailableException if Redis cannot answer
+     */
+    public RedisClaim claim(Lease lease, String key) {
+        return claimWithToken(present("lease", lease).token(), key);
+    }
+
+    /** As {@link #claim}, with a token that the holder sent from elsewhere. */
+    public RedisClaim claimWithToken(long token, String key) {
+        return new RedisClaim(new FencedKey(client, redis, present("key", key), Tokens.check(token), retention));
+    }
+}

@@ -1,0 +1,48 @@
+package dev.leasehold.fencing.internal;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.redis.Keys;
+import dev.leasehold.internal.redis.Operation;
+import dev.leasehold.internal.redis.Redis;
+import dev.leasehold.internal.redis.Reply;
+import dev.leasehold.internal.redis.Request;
+import dev.leasehold.internal.redis.Script;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs {@code fence.lua} on one key for one token. */
+public record FencedKey(DefaultLockClient client, Redis redis, String key, long token, Duration retention) {
+    private static final Script FENCE = Script.load("fence");
+
+    /** In the order of the script's codes. */
+    public enum Status {
+        STALE,
+        DONE,
+        OVERTAKEN,
+        FAILED
+    }
+
+    /** {@code repeated} means that an earlier copy of the request may have run, with another result. */
+    public record Result(Status status, @Nullable Object value, boolean repeated) {}
+
+    public Result run(String action, List<String> writeArguments) {
+        byte[] data = Text.bytes(key);
+        int slot = redis.keys().slotOf(data);
+        byte[][] keys = {data, Keys.join(redis.keys().beside(slot, "fence:"), data)};
+        byte[][] args = Stream.concat(Stream.of(action, token, retention.toMillis()), writeArguments.stream())
+                .map(argument -> Text.bytes(argument.toString()))
+                .toArray(byte[][]::new);
+        AtomicInteger attempts = new AtomicInteger();
+        Reply reply = client.request(action + " key " + Text.quote(key), done -> {
+            attempts.incrementAndGet();
+            // An operation of its own, because commands of different lengths cannot share a script call.
+            redis.send(new Request(Operation.of(FENCE, slot), keys, args, done));
+        });
+        Object value = reply.list().size() > 1 ? reply.list().get(1) : null;
+        return new Result(Status.values()[(int) reply.number(0)], value, reply.repeated() || attempts.get() > 1);
+    }
+}
