@@ -156,6 +156,8 @@ public final class FaultProxy implements AutoCloseable {
         faults.heal();
         links.stream().filter(Link::isSevered).forEach(link -> link.close(true));
         if (listener.socket().isClosed()) {
+            // A child process being started can hold a copy of the old socket for a moment.
+            Poll.until("port " + port() + " to be free", port::isFree);
             listener = listen();
         }
     }

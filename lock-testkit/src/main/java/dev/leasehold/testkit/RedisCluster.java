@@ -99,7 +99,7 @@ public final class RedisCluster extends ServerGroup {
 
     @Override
     public void awaitSettled() {
-        Poll.until(() -> "the Cluster to settle:\n" + describe(anyResponsive(nodes)), () -> {
+        await(() -> "the Cluster to settle:\n" + describe(anyResponsive(nodes)), () -> {
             ClusterView agreed = view();
             return responsive(nodes).stream()
                             .allMatch(node ->
@@ -115,7 +115,7 @@ public final class RedisCluster extends ServerGroup {
     }
 
     private void awaitViews(String what, Predicate<ClusterView> condition) {
-        Poll.until(
+        await(
                 () -> what + ":\n" + describe(anyResponsive(nodes)),
                 () -> responsive(nodes).stream().allMatch(node -> condition.test(view(node)) && isUp(node)));
     }

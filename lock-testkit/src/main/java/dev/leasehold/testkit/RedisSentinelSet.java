@@ -1,11 +1,13 @@
 package dev.leasehold.testkit;
 
 import static dev.leasehold.testkit.internal.Port.HOST;
-import static dev.leasehold.testkit.internal.ServerSpec.ADMIN;
-import static dev.leasehold.testkit.internal.ServerSpec.ADMIN_PASSWORD;
+import static dev.leasehold.testkit.internal.SentinelConfig.NAME;
+import static dev.leasehold.testkit.internal.SentinelConfig.REPLICA_USER;
+import static dev.leasehold.testkit.internal.SentinelConfig.SENTINEL_USER;
 
 import dev.leasehold.testkit.internal.Poll;
 import dev.leasehold.testkit.internal.Port;
+import dev.leasehold.testkit.internal.SentinelConfig;
 import dev.leasehold.testkit.internal.ServerBinary;
 import dev.leasehold.testkit.internal.ServerSpec;
 import java.time.Duration;
@@ -24,11 +26,7 @@ import redis.clients.jedis.exceptions.JedisDataException;
  * <p>Each data node stands behind a {@link FaultProxy}, whose port is the one that the sentinels give out.
  */
 public final class RedisSentinelSet extends ServerGroup {
-    private static final String NAME = "mymaster";
     private static final int SENTINELS = 3;
-    // Replicas and sentinels log in as users of their own, so that a node can shut them out and still serve clients.
-    private static final String REPLICA_USER = "testkit-replica";
-    private static final String SENTINEL_USER = "testkit-sentinel";
     private static final Pattern CLIENT_PORT = Pattern.compile(" addr=\\S+:(\\d+) ");
 
     private final ServerSpec sentinelSpec;
@@ -112,7 +110,7 @@ public final class RedisSentinelSet extends ServerGroup {
 
     /** Waits until all working sentinels name the same primary, other than this one, and returns it. */
     public RedisServer awaitFailover(RedisServer oldPrimary) {
-        Poll.until(
+        await(
                 () -> "a failover from " + oldPrimary + ":\n"
                         + anyResponsive(sentinels).log(),
                 () -> !primary().equals(oldPrimary) && sentinelsAgree());
@@ -155,17 +153,15 @@ public final class RedisSentinelSet extends ServerGroup {
 
     @Override
     public void awaitSettled() {
-        Poll.until(
-                () -> "the Sentinel set to settle:\n" + anyResponsive(sentinels).log(), () -> {
-                    RedisServer primary = primary();
-                    List<RedisServer> replicas = responsive(replicas());
-                    return primary.isResponsive()
-                            && sentinelsAgree()
-                            && replicas.stream().allMatch(replica -> replicates(replica, announcedPort(primary)))
-                            && streamsTo(primary, replicas.size())
-                            && responsive(sentinels).stream()
-                                    .allMatch(sentinel -> promotable(sentinel) >= replicas.size());
-                });
+        await(() -> "the Sentinel set to settle:\n" + anyResponsive(sentinels).log(), () -> {
+            RedisServer primary = primary();
+            List<RedisServer> replicas = responsive(replicas());
+            return primary.isResponsive()
+                    && sentinelsAgree()
+                    && replicas.stream().allMatch(replica -> replicates(replica, announcedPort(primary)))
+                    && streamsTo(primary, replicas.size())
+                    && responsive(sentinels).stream().allMatch(sentinel -> promotable(sentinel) >= replicas.size());
+        });
     }
 
     @Override
@@ -245,30 +241,18 @@ public final class RedisSentinelSet extends ServerGroup {
         }
     }
 
-    // Sentinels are told of each other and of the replicas, because discovering them takes seconds.
     private void startSentinels(Duration downAfter) {
-        ServerSpec shared = sentinelSpec
-                .with("sentinel", "monitor", NAME, HOST, String.valueOf(announcedPort(nodes.get(0))), "2")
-                .with("sentinel", "down-after-milliseconds", NAME, String.valueOf(downAfter.toMillis()))
-                .with("sentinel", "failover-timeout", NAME, "3000")
-                .with("sentinel", "auth-user", NAME, SENTINEL_USER)
-                .with("sentinel", "auth-pass", NAME, ADMIN_PASSWORD)
-                .with("sentinel", "sentinel-user", ADMIN)
-                .with("sentinel", "sentinel-pass", ADMIN_PASSWORD);
-        for (RedisServer replica : nodes.subList(1, nodes.size())) {
-            Poll.until(replica + " to sync", () -> replicates(replica, announcedPort(nodes.get(0))));
-            shared = shared.with("sentinel", "known-replica", NAME, HOST, String.valueOf(announcedPort(replica)));
-        }
+        int primaryPort = announcedPort(nodes.get(0));
+        List<RedisServer> replicas = nodes.subList(1, nodes.size());
+        replicas.forEach(replica -> await(() -> replica + " to sync", () -> replicates(replica, primaryPort)));
         List<Port> ports = Stream.generate(Port::reserve).limit(SENTINELS).toList();
+        SentinelConfig config = new SentinelConfig(
+                primaryPort,
+                replicas.stream().map(this::announcedPort).toList(),
+                ports.stream().map(Port::number).toList(),
+                downAfter);
         for (Port port : ports) {
-            ServerSpec own = shared.with("sentinel", "myid", sentinelId(port));
-            for (Port peer : ports) {
-                if (!peer.equals(port)) {
-                    own = own.with(
-                            "sentinel", "known-sentinel", NAME, HOST, String.valueOf(peer.number()), sentinelId(peer));
-                }
-            }
-            RedisServer sentinel = RedisServer.start(own, port);
+            RedisServer sentinel = RedisServer.start(config.addTo(sentinelSpec, port.number()), port);
             sentinels.add(sentinel);
             proxies.put(sentinel, FaultProxy.to(sentinel));
             if (ServerBinary.find().majorVersion() >= 7) {
@@ -276,10 +260,6 @@ public final class RedisSentinelSet extends ServerGroup {
                         "SENTINEL", "DEBUG", "info-period", "500", "publish-period", "500", "tilt-period", "1000");
             }
         }
-    }
-
-    private static String sentinelId(Port port) {
-        return String.format("%040x", port.number());
     }
 
     /** Sets up a Sentinel set. Sentinels need no credentials unless given their own here. */

@@ -1,9 +1,13 @@
 package dev.leasehold.testkit;
 
+import dev.leasehold.testkit.internal.Poll;
 import dev.leasehold.testkit.internal.ServerSpec;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
+import redis.clients.jedis.exceptions.JedisException;
 
 /** What a Sentinel set and a Cluster have in common: several data nodes, of which replicas take over from primaries. */
 public abstract class ServerGroup implements RedisFixture {
@@ -45,6 +49,17 @@ public abstract class ServerGroup implements RedisFixture {
             close();
             throw e;
         }
+    }
+
+    /** Polls through the errors of a node that changes role: it drops its clients, and then loads data. */
+    static void await(Supplier<String> what, BooleanSupplier condition) {
+        Poll.until(what, () -> {
+            try {
+                return condition.getAsBoolean();
+            } catch (JedisException e) {
+                return false;
+            }
+        });
     }
 
     static List<RedisServer> responsive(List<RedisServer> servers) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -42,12 +43,21 @@ public final class Port implements AutoCloseable {
     private static Port claim(int number) throws IOException {
         DatagramSocket claim = new DatagramSocket(address(number));
         try {
-            listen(number).close();
-            listen(number + BUS_OFFSET).close();
+            probe(number);
+            probe(number + BUS_OFFSET);
             return new Port(claim);
         } catch (IOException e) {
             claim.close();
             throw e;
+        }
+    }
+
+    // Binds without listening: a child process being started holds a copy of our sockets for a moment, and a copy
+    // that listened would keep the server off its port.
+    private static void probe(int number) throws IOException {
+        try (Socket socket = new Socket()) {
+            socket.setReuseAddress(true);
+            socket.bind(address(number));
         }
     }
 
@@ -58,6 +68,15 @@ public final class Port implements AutoCloseable {
     @SuppressWarnings("AddressSelection") // A literal address, so there is nothing to select.
     public static InetSocketAddress address(int number) {
         return new InetSocketAddress(HOST, number);
+    }
+
+    public boolean isFree() {
+        try {
+            probe(number);
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     public int number() {
