@@ -116,7 +116,7 @@ final class Tenure implements Hold.Holder {
         if (!dropped && !(terms.threadBound() && !thread.isAlive())) {
             return true;
         }
-        loop.callback(() -> LOG.error(
+        loop.log(() -> LOG.error(
                 "The lease on {} was never closed, and {}. It is no longer renewed. Thread {} acquired it.",
                 Text.quote(hold.name()),
                 terms.threadBound() ? "its thread has died" : "its handle has been garbage-collected",
@@ -168,7 +168,7 @@ final class Tenure implements Hold.Holder {
         engine.settings.emit(loop, listener -> listener.lost(hold.name(), reason, Duration.ofNanos(at - beganAt)));
         // A fixed lease that is left to run out, or a shutdown, is no surprise.
         if (terms.renewed() && reason != LossReason.CLIENT_CLOSED && LOG.isWarnEnabled()) {
-            loop.callback(() -> LOG.warn("The lease on {} was lost: {}", Text.quote(hold.name()), explain(reason)));
+            loop.log(() -> LOG.warn("The lease on {} was lost: {}", Text.quote(hold.name()), explain(reason)));
         }
     }
 

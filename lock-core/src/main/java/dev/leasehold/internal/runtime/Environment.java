@@ -11,6 +11,11 @@ public interface Environment {
     /** Runs users' code, which may block or throw without holding up other tasks. */
     void callback(Runnable task);
 
+    /** Runs a call to a logger, which may block. A simulator drops it: its faults are not news. */
+    default void log(Runnable call) {
+        callback(call);
+    }
+
     /** Unguessable in production. Called only inside the {@link Loop}. */
     long randomLong();
 

@@ -63,9 +63,14 @@ public final class Loop {
         afterStep.add(action);
     }
 
-    /** Runs users' code, or a log call, away from the protocol's threads. */
+    /** Runs users' code away from the protocol's threads. */
     public void callback(Runnable task) {
         after(() -> environment.callback(task));
+    }
+
+    /** As {@link #callback}, for a call to a logger. */
+    public void log(Runnable call) {
+        after(() -> environment.log(call));
     }
 
     /** Gives blocking I/O to the thread in {@link #drive}, if there is one and it has none yet. */
