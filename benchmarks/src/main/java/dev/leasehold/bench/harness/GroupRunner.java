@@ -38,7 +38,7 @@ final class GroupRunner implements AutoCloseable {
             List<Measurement> order = new ArrayList<>(measurements);
             for (int run = 0; run < settings.runs(); run++) {
                 for (Measurement measurement : order) {
-                    attempt(measurement, jvm -> measurement.runs.add(jvm.run(settings.runLength())));
+                    measure(measurement);
                 }
                 Collections.rotate(order, 1);
             }
@@ -59,6 +59,16 @@ final class GroupRunner implements AutoCloseable {
             measurement.steady = jvm.warmUp(settings.warmUpCap(), settings.verbose());
             measurement.warmUpSeconds = (System.nanoTime() - start) / 1e9;
             System.err.printf("  %s warmed up for %.1f s%n", measurement.subject.name(), measurement.warmUpSeconds);
+        });
+    }
+
+    private void measure(Measurement measurement) {
+        attempt(measurement, jvm -> {
+            List<Double> values = jvm.run(settings.runLength());
+            measurement.runs.add(values);
+            if (settings.verbose()) {
+                System.err.printf("  %s ran at %s%n", measurement.subject.name(), Report.number(values.get(0)));
+            }
         });
     }
 

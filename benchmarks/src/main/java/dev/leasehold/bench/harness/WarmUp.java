@@ -12,7 +12,7 @@ final class WarmUp {
     private static final int COLD_WINDOW_SLICES = 4;
     private static final int WARM_WINDOW_SLICES = 2;
     /** In a JVM that has run another row, most of the code is compiled already. */
-    private static final int WARM_CAP_DIVISOR = 5;
+    private static final int WARM_CAP_DIVISOR = 2;
 
     private static final double STEADY_GAIN = 1.05;
     private static final double QUIET_COMPILER_SHARE = 0.1;
