@@ -217,7 +217,7 @@ public final class RedisCluster extends ServerGroup {
         private Builder() {
             config("cluster-enabled", "yes");
             config("cluster-replica-validity-factor", "0");
-            config("cluster-allow-replica-migration", "no");
+            config("cluster-migration-barrier", "1000"); // Replicas stay with their primary.
             config("repl-ping-replica-period", "1");
             nodeTimeout(Duration.ofMillis(1500));
         }
