@@ -25,6 +25,7 @@ final class Pipeline {
         long bytes = 0;
         for (int taken = 0; taken < MAX_REQUESTS && bytes < MAX_BYTES && !queue.isEmpty(); taken++) {
             Request request = queue.remove();
+            request.sent = true;
             bytes += request.sizeInBytes();
             guard.noteLease(request.leaseMillis, now);
             List<Request> batch = request.alone ? null : open.get(request.operation);

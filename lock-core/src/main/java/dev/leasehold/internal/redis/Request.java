@@ -9,6 +9,7 @@ public final class Request {
     long leaseMillis;
     boolean alone;
     boolean repeated;
+    boolean sent;
 
     public Request(Operation operation, byte[][] keys, byte[][] args, Callback<Reply> callback) {
         this.operation = operation;
@@ -21,6 +22,11 @@ public final class Request {
     public Request forLease(long millis) {
         leaseMillis = millis;
         return this;
+    }
+
+    /** While false, the request has yet to leave, so its answer will be newer than anything that has happened. */
+    public boolean isSent() {
+        return sent;
     }
 
     long sizeInBytes() {
