@@ -124,7 +124,7 @@ public final class Engine {
     }
 
     /** Counts the claims that nobody wants but Redis may still have, which closing waits for. */
-    void countUnfinished(int change) {
+    public void countUnfinished(int change) {
         unfinishedClaims += change;
         if (unfinishedClaims == 0) {
             finishClosing();
