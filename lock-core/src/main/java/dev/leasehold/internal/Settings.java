@@ -28,7 +28,7 @@ public record Settings(
     public void emit(Loop loop, Consumer<LockListener> event) {
         for (int i = 0; i < listeners.size(); i++) {
             LockListener listener = listeners.get(i);
-            loop.callback(() -> event.accept(listener));
+            loop.after(() -> loop.environment().report(() -> event.accept(listener)));
         }
     }
 }

@@ -17,6 +17,8 @@ import dev.leasehold.internal.runtime.Blocking;
 import dev.leasehold.internal.runtime.Loop;
 import dev.leasehold.internal.runtime.Outcome;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
@@ -34,6 +36,7 @@ public final class DefaultLockClient implements LockClient {
     private final Acquirer acquirer;
     private final Terms defaultTerms;
     private final ThreadLocks threadLocks;
+    private final List<Outcome<Boolean>> closers = new ArrayList<>();
 
     public DefaultLockClient(Engine engine, Backend backend) {
         this.engine = engine;
@@ -160,15 +163,19 @@ public final class DefaultLockClient implements LockClient {
 
     /** Closes without blocking; inside the loop. */
     public void shutDown(Outcome<Boolean> outcome) {
-        if (engine.isClosed()) {
+        if (loop.isClosed()) {
             outcome.succeed(true);
             return;
         }
-        engine.close(() -> {
-            backend.close();
-            loop.after(loop.environment()::close);
-            outcome.succeed(true);
-        });
+        // A second caller waits too: it may be the one that ends the process.
+        closers.add(outcome);
+        if (!engine.isClosed()) {
+            engine.close(() -> {
+                backend.close();
+                loop.close();
+                closers.forEach(closer -> closer.succeed(true));
+            });
+        }
     }
 
     private Optional<Store.Holding> holding(String name) {

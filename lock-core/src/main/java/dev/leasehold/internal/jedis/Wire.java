@@ -159,8 +159,10 @@ final class Wire {
         if (access.database() != 0) {
             require("database " + access.database() + " cannot be used", "SELECT", "" + access.database());
         }
-        // Names the connection for CLIENT LIST. A refusal is fine: any reply shows that this is Redis.
-        call("CLIENT", "SETNAME", "leasehold");
+        // Names the connection for CLIENT LIST. Other refusals are fine: any reply shows that this is Redis.
+        if (call("CLIENT", "SETNAME", "leasehold") instanceof ErrorReply error && error.is("NOAUTH")) {
+            throw new LogInRefused(error.message() + " (no password is set)");
+        }
     }
 
     private void require(String otherwise, String... command) throws LogInRefused {

@@ -22,6 +22,7 @@ final class Bid implements Callback<Answer> {
     private final Claim claim;
     private final long firstAskedAt;
     private Loop.@Nullable Timer timer;
+    private long askedAt;
     private int failures;
     private boolean inFlight;
     private boolean askAgain;
@@ -48,6 +49,7 @@ final class Bid implements Callback<Answer> {
         if (!inFlight) {
             loop.cancel(timer);
             inFlight = true;
+            askedAt = loop.now();
             askedToQueue = line.isPatient();
             claim.store().acquire(claim, askedToQueue, this);
         }
@@ -93,8 +95,9 @@ final class Bid implements Callback<Answer> {
                 onFailure(new Failure(Failure.Kind.NOT_RUN, "the grant had run out by the time that it arrived", null));
             }
         } else if (answer instanceof Answer.Held held) {
+            long asOf = askedAt;
             poll(held.millisLeft());
-            line.onHeld(held.holder());
+            line.onHeld(held.holder(), asOf);
         } else if (answer instanceof Answer.Quiet quiet) {
             poll(quiet.millisLeft());
             String why = "Redis has restarted or failed over, and grants nothing for another " + quiet.millisLeft()

@@ -50,8 +50,7 @@ final class LeaseHandle implements Lease {
 
     @Override
     public CompletionStage<LossReason> lost() {
-        // A copy, so that no caller can complete or cancel the signal for the others.
-        return tenure.loop.call(tenure::lossSignal).copy();
+        return tenure.loop.call(tenure::lossSignal);
     }
 
     @Override

@@ -72,10 +72,22 @@ final class Line {
         lend(hold);
     }
 
-    void onHeld(Owner other) {
+    void onHeld(Owner other, long askedAt) {
         holder = other;
         failure = null;
-        refuseOverdue();
+        if (isPatient()) {
+            refuseOverdue();
+            return;
+        }
+        while (!waiters.isEmpty() && first().startedAt <= askedAt) {
+            refuse(first());
+        }
+        // The rest came after the request, and the lock may have been free by then.
+        holder = null;
+        if (bid != null && !waiters.isEmpty()) {
+            bid.ask();
+        }
+        advance();
     }
 
     void onFailure(Failure latest) {

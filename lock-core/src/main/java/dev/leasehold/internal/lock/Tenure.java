@@ -8,6 +8,8 @@ import dev.leasehold.internal.runtime.Loop;
 import dev.leasehold.internal.runtime.Outcome;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,7 +28,7 @@ final class Tenure implements Hold.Holder {
     private final long beganAt;
     private @Nullable WeakReference<Lease> handle;
     private Loop.@Nullable Timer maxHoldTimer;
-    private @Nullable CompletableFuture<LossReason> lossSignal;
+    private final List<CompletableFuture<LossReason>> lossSignals = new ArrayList<>(0);
     private volatile @Nullable LossReason loss;
     private volatile boolean closed;
 
@@ -68,13 +70,16 @@ final class Tenure implements Hold.Holder {
         return new LeaseLostException("The lease on " + Text.quote(hold.name()) + " " + what, reason);
     }
 
+    /** One for each caller, so that none can cancel the signal for the others, or hold it up in a callback. */
     CompletableFuture<LossReason> lossSignal() {
         check();
-        if (lossSignal == null) {
-            LossReason reason = loss;
-            lossSignal = reason == null ? new CompletableFuture<>() : CompletableFuture.completedFuture(reason);
+        LossReason reason = loss;
+        if (reason != null) {
+            return CompletableFuture.completedFuture(reason);
         }
-        return lossSignal;
+        CompletableFuture<LossReason> signal = new CompletableFuture<>();
+        lossSignals.add(signal);
+        return signal;
     }
 
     void close(Outcome<Boolean> outcome) {
@@ -161,10 +166,7 @@ final class Tenure implements Hold.Holder {
 
     private void signalLoss(LossReason reason, long at) {
         loss = reason;
-        CompletableFuture<LossReason> signal = lossSignal;
-        if (signal != null) {
-            loop.callback(() -> signal.complete(reason));
-        }
+        lossSignals.forEach(signal -> loop.callback(() -> signal.complete(reason)));
         engine.settings.emit(loop, listener -> listener.lost(hold.name(), reason, Duration.ofNanos(at - beganAt)));
         // A fixed lease that is left to run out, or a shutdown, is no surprise.
         if (terms.renewed() && reason != LossReason.CLIENT_CLOSED && LOG.isWarnEnabled()) {

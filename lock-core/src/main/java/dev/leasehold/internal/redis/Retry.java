@@ -93,7 +93,7 @@ public final class Retry<T> {
         }
 
         void start() {
-            deadline = loop.in(timeoutNanos, () -> giveUp(last != null ? last : Failure.noAnswer(timeoutNanos)));
+            deadline = loop.deadlineIn(timeoutNanos, this::onDeadline);
             retry.start();
         }
 
@@ -108,6 +108,14 @@ public final class Retry<T> {
             last = failure;
             if (failure.isConclusive()) {
                 giveUp(failure);
+            }
+        }
+
+        private void onDeadline() {
+            if (loop.isClosed()) {
+                giveUp(new Failure(Failure.Kind.UNKNOWN, "the lock client was closed", null));
+            } else {
+                giveUp(last != null ? last : Failure.noAnswer(timeoutNanos));
             }
         }
 

@@ -16,6 +16,11 @@ public interface Environment {
         callback(call);
     }
 
+    /** As {@link #callback}, for listeners, whose backlog must not delay a loss signal or a grant. */
+    default void report(Runnable task) {
+        callback(task);
+    }
+
     /** Unguessable in production. Called only inside the {@link Loop}. */
     long randomLong();
 

@@ -20,6 +20,7 @@ public final class Loop {
     private final TreeSet<Timer> timers = new TreeSet<>();
     private long timersMade;
     private long alarmAt = Long.MAX_VALUE;
+    private boolean closed;
     private boolean inStep;
     private boolean callerIsFree;
     private @Nullable List<Runnable> afterStep;
@@ -97,6 +98,28 @@ public final class Loop {
         return at(now() + delayNanos, step);
     }
 
+    /** As {@link #in}, for a step that ends a caller's wait: {@link #close} runs it early rather than never. */
+    public Timer deadlineIn(long delayNanos, Runnable step) {
+        Timer timer = in(delayNanos, step);
+        timer.isDeadline = true;
+        return timer;
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    /** Runs the pending deadlines. No timer is sure to fire after this. */
+    public void close() {
+        closed = true;
+        for (Timer timer : List.copyOf(timers)) {
+            if (timer.isDeadline && timers.remove(timer)) {
+                timer.step.run();
+            }
+        }
+        after(environment::close);
+    }
+
     /** Leaves the alarm as it is: ringing for nothing now and then is cheaper than waking its thread per lease. */
     public void cancel(@Nullable Timer timer) {
         if (timer != null) {
@@ -162,6 +185,7 @@ public final class Loop {
         private final long time;
         private final long sequence;
         private final Runnable step;
+        private boolean isDeadline;
 
         private Timer(long time, long sequence, Runnable step) {
             this.time = time;

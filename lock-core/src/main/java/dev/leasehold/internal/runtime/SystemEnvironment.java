@@ -17,6 +17,7 @@ public final class SystemEnvironment implements Environment {
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, Threads.named("timer"), new ThreadPoolExecutor.DiscardPolicy());
     private final CallbackPool callbacks = new CallbackPool(timer);
+    private final CallbackPool reports = new CallbackPool(timer);
     private final SecureRandom random = new SecureRandom();
     private final ByteBuffer randomBytes = ByteBuffer.allocate(512).position(512);
     private @Nullable ScheduledFuture<?> alarm;
@@ -44,6 +45,11 @@ public final class SystemEnvironment implements Environment {
     }
 
     @Override
+    public void report(Runnable task) {
+        reports.execute(task);
+    }
+
+    @Override
     public long randomLong() {
         if (!randomBytes.hasRemaining()) {
             byte[] fresh = new byte[randomBytes.capacity()];
@@ -60,7 +66,7 @@ public final class SystemEnvironment implements Environment {
 
     @Override
     public void close() {
-        callbacks.close(timer::shutdownNow);
+        reports.close(() -> callbacks.close(timer::shutdownNow));
     }
 
     private static String hostName() {
