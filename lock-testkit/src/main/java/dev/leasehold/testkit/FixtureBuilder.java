@@ -39,7 +39,8 @@ public abstract class FixtureBuilder<B extends FixtureBuilder<B>> {
     public B user(String name, String password, String... rules) {
         user = Objects.requireNonNull(name, "name");
         userPassword = Objects.requireNonNull(password, "password");
-        String granted = rules.length == 0 ? "~* &* +@all" : String.join(" ", rules);
+        // Redis 6.2 gives a new user every channel, and later servers give none.
+        String granted = "resetchannels " + (rules.length == 0 ? "~* &* +@all" : String.join(" ", rules));
         directives.add(Stream.concat(
                         Stream.of("user", name, "on", ">" + password),
                         Stream.of(granted.strip().split("\\s+")))
