@@ -22,6 +22,7 @@
     <module>lock-fencing</module>
     <module>lock-redlock</module>
     <module>lock-cache</module>
+    <module>lock-spring-boot-starter</module>
     <module>examples</module>
     <module>benchmarks</module>
   </modules>
@@ -31,6 +32,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <jedis.version>8.0.2</jedis.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <resilience4j.version>2.4.0</resilience4j.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
