@@ -39,6 +39,8 @@ abstract class SqlFixture {
                 "DROP TABLE IF EXISTS accounts",
                 "DROP TABLE IF EXISTS fences",
                 "DROP TABLE IF EXISTS scratch",
+                "DROP TABLE IF EXISTS entries",
+                "CREATE TABLE entries (amount BIGINT)",
                 "CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT, fence BIGINT)",
                 "INSERT INTO accounts VALUES (1, 0, NULL), (2, 0, NULL)");
         FENCES.createTable(early);

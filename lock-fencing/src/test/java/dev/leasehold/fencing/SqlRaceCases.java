@@ -1,5 +1,6 @@
 package dev.leasehold.fencing;
 
+import static dev.leasehold.fencing.SqlSessions.execute;
 import static dev.leasehold.fencing.SqlSessions.inBackground;
 import static dev.leasehold.fencing.SqlSessions.number;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,14 +32,14 @@ abstract class SqlRaceCases extends SqlClaimCases {
         SqlClaim claim = ACCOUNTS.claimWithToken(early, EARLY, 1);
         early.setAutoCommit(false);
 
-        claim.write(early, setBalance(1));
+        claim.write(early, append(1));
         early.rollback();
-        assertThat(balance(late)).isZero();
+        assertThat(latest(late)).isZero();
 
-        claim.write(early, setBalance(2));
-        claim.write(early, setBalance(3));
+        claim.write(early, append(2));
+        claim.write(early, append(3));
         early.commit();
-        assertThat(balance(late)).isEqualTo(3);
+        assertThat(latest(late)).isEqualTo(3);
     }
 
     @Test
@@ -47,10 +48,10 @@ abstract class SqlRaceCases extends SqlClaimCases {
         ACCOUNTS.claimWithToken(late, LATE, 1);
         early.setAutoCommit(false);
 
-        assertThatThrownBy(() -> claim.write(early, setBalance(1))).isInstanceOf(StaleTokenException.class);
+        assertThatThrownBy(() -> claim.write(early, append(1))).isInstanceOf(StaleTokenException.class);
         early.commit();
 
-        assertThat(balance(late)).isZero();
+        assertThat(latest(late)).isZero();
     }
 
     @Test
@@ -64,12 +65,12 @@ abstract class SqlRaceCases extends SqlClaimCases {
         }
         SqlClaim undone = ACCOUNTS.claimWithToken(early, EARLY, 1);
         early.rollback();
-        assertThatThrownBy(() -> undone.write(early, setBalance(1))).isInstanceOf(StaleTokenException.class);
+        assertThatThrownBy(() -> undone.write(early, append(1))).isInstanceOf(StaleTokenException.class);
         early.rollback();
 
-        ACCOUNTS.claimWithToken(early, EARLY, 1).write(early, setBalance(balance(early) + 2));
+        ACCOUNTS.claimWithToken(early, EARLY, 1).write(early, append(latest(early) + 2));
         early.commit();
-        assertThat(balance(late)).isEqualTo(2);
+        assertThat(latest(late)).isEqualTo(2);
     }
 
     @Test
@@ -77,7 +78,7 @@ abstract class SqlRaceCases extends SqlClaimCases {
         pauseBeforeCommit();
         Future<Long> seen = inBackground(() -> {
             FENCES.claimWithToken(late, LATE, "a");
-            return balance(late);
+            return latest(late);
         });
         sessions.awaitBlocked();
         early.commit();
@@ -95,7 +96,7 @@ abstract class SqlRaceCases extends SqlClaimCases {
                 .isInstanceOf(SQLException.class);
 
         early.commit();
-        assertThat(balance(late)).isEqualTo(1);
+        assertThat(latest(late)).isEqualTo(1);
     }
 
     @Test
@@ -116,7 +117,7 @@ abstract class SqlRaceCases extends SqlClaimCases {
     void aSnapshotFromBeforeTheLastWriteLosesNoUpdate() throws SQLException {
         SqlClaim first = FENCES.claimWithToken(early, EARLY, "a");
         takeSnapshot(late);
-        first.write(early, setBalance(1));
+        first.write(early, append(1));
 
         assertNoUpdateLost(tryIncrement(late, () -> FENCES.claimWithToken(late, LATE, "a")));
     }
@@ -125,7 +126,7 @@ abstract class SqlRaceCases extends SqlClaimCases {
     void aSnapshotFromBeforeAClaimOnAnotherConnectionLosesNoUpdate() throws SQLException {
         SqlClaim first = FENCES.claimWithToken(early, EARLY, "a");
         takeSnapshot(late);
-        first.write(early, setBalance(1));
+        first.write(early, append(1));
 
         assertNoUpdateLost(tryIncrement(late, () -> FENCES.claimWithToken(sessions.open(), LATE, "a")));
     }
@@ -165,7 +166,16 @@ abstract class SqlRaceCases extends SqlClaimCases {
         assertThat(tryIncrement(late, () -> FENCES.claimWithToken(late, LATE, "a")))
                 .isTrue();
 
-        assertThat(balance(early)).isEqualTo(committed.get() + 1);
+        assertThat(latest(early)).isEqualTo(committed.get() + 1);
+    }
+
+    private static long latest(Connection connection) throws SQLException {
+        return number(connection, "SELECT MAX(amount) FROM entries");
+    }
+
+    /** Inserts, because a database would catch two updates of one row by itself and so hide a gap in the fence. */
+    private static SqlClaim.Writes append(long amount) {
+        return connection -> execute(connection, "INSERT INTO entries VALUES (" + amount + ")");
     }
 
     private static boolean claimsInTransactions(Connection connection) throws SQLException {
@@ -176,7 +186,7 @@ abstract class SqlRaceCases extends SqlClaimCases {
     private void pauseBeforeCommit() throws SQLException {
         SqlClaim claim = FENCES.claimWithToken(early, EARLY, "a");
         early.setAutoCommit(false);
-        claim.write(early, setBalance(1));
+        claim.write(early, append(1));
     }
 
     private static void takeSnapshot(Connection connection) throws SQLException {
@@ -191,14 +201,14 @@ abstract class SqlRaceCases extends SqlClaimCases {
             assertThat(tryIncrement(late, () -> FENCES.claimWithToken(late, LATE, "a")))
                     .isTrue();
         }
-        assertThat(balance(late)).isEqualTo(2);
+        assertThat(latest(late)).isEqualTo(2);
     }
 
     private static boolean tryIncrement(Connection connection, Claimant claimant) throws SQLException {
         boolean inTransaction = !connection.getAutoCommit();
         try {
             SqlClaim claim = claimant.claim();
-            claim.write(connection, setBalance(balance(connection) + 1));
+            claim.write(connection, append(latest(connection) + 1));
             if (inTransaction) {
                 connection.commit();
             }

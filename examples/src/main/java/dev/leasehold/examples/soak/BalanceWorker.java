@@ -48,7 +48,7 @@ public final class BalanceWorker {
         try {
             while (true) {
                 int account = random.nextInt(Ledger.ACCOUNTS);
-                try (Lease lease = locks.acquire("account:" + account, Duration.ofMillis(10))) {
+                try (Lease lease = locks.acquire(Ledger.lockName(account), Duration.ofMillis(10))) {
                     increment(db, account, fenced ? ACCOUNT_FENCE.claim(db, lease, account) : null);
                 } catch (StaleTokenException e) {
                     System.out.println(REFUSED);

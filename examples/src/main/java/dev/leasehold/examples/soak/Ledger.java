@@ -18,6 +18,10 @@ record Ledger(Connection db) {
         return new Ledger(db);
     }
 
+    static String lockName(int account) {
+        return "account:" + account;
+    }
+
     void addUpdates(int count) throws SQLException {
         update(db, "INSERT INTO updates (account) SELECT MOD(x, ?) FROM SYSTEM_RANGE(1, ?)", ACCOUNTS, count);
     }

@@ -37,8 +37,8 @@ final class Trial {
         try (Deployment deployment = Deployment.start(topology);
                 LocalDatabase database = new LocalDatabase()) {
             Ledger ledger = Ledger.create(database.connection());
-            WorkerSettings settings =
-                    new WorkerSettings(deployment.redis().uri(), "lock:", LEASE_TIME, database.url(), fenced);
+            WorkerSettings settings = new WorkerSettings(
+                    deployment.redis().uri(), Deployment.KEY_PREFIX, LEASE_TIME, database.url(), fenced);
             Crew crew = new Crew(settings, random);
             Trial trial = new Trial(ledger, crew, random);
             try (crew) {
