@@ -69,6 +69,11 @@ public final class JedisLink implements Link {
     }
 
     @Override
+    public void unsubscribe(byte[] channel) {
+        subscriptions.remove(channel);
+    }
+
+    @Override
     public void close() {
         subscriptions.close();
         ioThreads.shutdown();

@@ -20,7 +20,7 @@ public record RedisUri(
         @Nullable String username,
         @Nullable String password,
         int database) {
-    private static final int DEFAULT_PORT = 6379;
+    static final int DEFAULT_PORT = 6379;
     private static final Pattern PARTS = Pattern.compile(
             "(?:(?<scheme>[A-Za-z][\\w+.-]*)://)?(?:(?<user>.*)@)?(?<host>[^/?]*)(?:/(?<path>[^?]*))?(?:\\?(?<query>.*))?",
             Pattern.DOTALL);
@@ -28,7 +28,7 @@ public record RedisUri(
             Pattern.compile("(?:\\[(?<ipv6>[\\p{XDigit}:.]+(?:%\\w+)?)]|(?<name>[\\w.-]+))(?::(?<port>.*))?");
 
     public static RedisUri parse(@Nullable String uri) {
-        String text = Limits.present("uri", uri).strip().replaceFirst("^([\"'])(.*)\\1$", "$2");
+        String text = unquote(uri);
         Matcher parts = PARTS.matcher(text);
         if (text.isEmpty() || !parts.matches()) {
             throw invalid("it is empty");
@@ -45,22 +45,29 @@ public record RedisUri(
         // As in redis-cli, a single word before the "@" is the password.
         int colon = user == null ? -1 : user.indexOf(':');
         return new RedisUri(
-                address(parts.group("host")),
+                address(parts.group("host"), DEFAULT_PORT),
                 tls,
                 user == null || colon < 0 ? null : decode(user.substring(0, colon)),
                 user == null ? null : decode(user.substring(colon + 1)),
                 database(parts.group("path")));
     }
 
+    static String unquote(@Nullable String uri) {
+        return Limits.present("uri", uri).strip().replaceFirst("^([\"'])(.*)\\1$", "$2");
+    }
+
     private static boolean isTls(@Nullable String scheme) {
         return switch (scheme == null ? "redis" : scheme.toLowerCase(Locale.ROOT)) {
             case "redis", "valkey" -> false;
             case "rediss", "valkeys" -> true;
-            default -> throw invalid("its scheme must be redis or rediss");
+            default -> throw invalid("its scheme must be redis or rediss for a single server");
         };
     }
 
-    private static Address address(String hostAndPort) {
+    static Address address(String hostAndPort, int defaultPort) {
+        if (hostAndPort.contains(",")) {
+            throw invalid("it lists several hosts, which needs redis-sentinel:// or redis-cluster://");
+        }
         Matcher host = HOST.matcher(hostAndPort);
         if (!host.matches()) {
             throw invalid("its host is missing or is not a host name (an IPv6 address needs brackets)");
@@ -71,7 +78,7 @@ public record RedisUri(
         }
         return new Address(
                 host.group("name") != null ? host.group("name") : host.group("ipv6"),
-                port == null ? DEFAULT_PORT : Integer.parseInt(port));
+                port == null ? defaultPort : Integer.parseInt(port));
     }
 
     private static int database(@Nullable String path) {
@@ -84,16 +91,18 @@ public record RedisUri(
         return Integer.parseInt(path.replace("/", ""));
     }
 
-    private static @Nullable String decode(String text) {
+    static @Nullable String decode(String text) {
         if (Pattern.compile("%(?!\\p{XDigit}{2})").matcher(text).find()) {
             throw invalid("a \"%\" in its user or password must be written %25");
         }
         return text.isEmpty() ? null : URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
     }
 
-    private static IllegalArgumentException invalid(String cause) {
+    static IllegalArgumentException invalid(String cause) {
         return new IllegalArgumentException(
-                "Invalid Redis URI: " + cause + ". The form is redis://[[user]:password@]host[:port][/database]");
+                "Invalid Redis URI: " + cause + ". The form is redis://[[user]:password@]host[:port][/database],"
+                        + " redis-sentinel://[[user]:password@]host:port,host:port/masterName[/database]"
+                        + " or redis-cluster://[[user]:password@]host:port,host:port");
     }
 
     @Override

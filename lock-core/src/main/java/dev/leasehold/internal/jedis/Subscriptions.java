@@ -8,11 +8,15 @@ import dev.leasehold.internal.runtime.Threads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,10 +25,16 @@ import org.slf4j.LoggerFactory;
 final class Subscriptions {
     private static final Logger LOG = LoggerFactory.getLogger(Subscriptions.class);
     private static final int PING_MILLIS = 10_000;
+    private static final int RETRY_MILLIS = 200;
+
+    /** A channel that starts with a slot's tag is sharded where the server can do that, as in {@code publish.lua}. */
+    private static final Pattern SLOT_TAG = Pattern.compile("\\{[0-9]+}");
 
     private final Address address;
     private final Access access;
     private final Map<ByteBuffer, Subscriber> subscribers = new ConcurrentHashMap<>();
+    private final Set<ByteBuffer> unconfirmed = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean retryIsDue = new AtomicBoolean();
 
     // One thread reads. The other writes, so that nobody who adds a channel can block on the socket.
     private final ScheduledThreadPoolExecutor threads =
@@ -32,6 +42,7 @@ final class Subscriptions {
     private final Object writing = new Object();
     private volatile @Nullable Wire current;
     private @Nullable Wire writable;
+    private volatile boolean sharding;
     private boolean started;
     private boolean warned;
     private int failures;
@@ -43,14 +54,21 @@ final class Subscriptions {
 
     synchronized void add(byte[] channel, Subscriber subscriber) {
         subscribers.put(ByteBuffer.wrap(channel), subscriber);
+        unconfirmed.add(ByteBuffer.wrap(channel));
         if (started) {
-            threads.execute(() -> write(subscribe(channel)));
+            threads.execute(() -> write("SUBSCRIBE", channel));
             return;
         }
         started = true;
         threads.execute(this::listen);
         var unused = threads.scheduleWithFixedDelay(
                 () -> write(new byte[][] {Text.bytes("PING")}), PING_MILLIS, PING_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    void remove(byte[] channel) {
+        subscribers.remove(ByteBuffer.wrap(channel));
+        unconfirmed.remove(ByteBuffer.wrap(channel));
+        threads.execute(() -> write("UNSUBSCRIBE", channel));
     }
 
     void close() {
@@ -70,10 +88,12 @@ final class Subscriptions {
             }
             wire.open();
             wire.setReadTimeout(PING_MILLIS + Math.min(access.timeoutMillis(), PING_MILLIS) * 2);
+            sharding = true;
             synchronized (writing) {
                 writable = wire;
             }
-            subscribers.keySet().forEach(channel -> write(subscribe(bytesOf(channel))));
+            unconfirmed.addAll(subscribers.keySet());
+            subscribeUnconfirmed();
             while (!threads.isShutdown()) {
                 dispatch(wire.read());
             }
@@ -90,22 +110,56 @@ final class Subscriptions {
 
     private void dispatch(@Nullable Object push) throws IOException {
         if (push instanceof ErrorReply error) {
-            if (!error.is("NOPERM") && !error.message().contains("unknown command")) {
-                throw new IOException(error.message());
-            }
-            if (!warned) {
-                warned = true;
-                LOG.warn("Redis at {} denies channels, so waiters poll and are slower: {}", address, error.message());
-            }
+            onRefused(error);
         } else if (push instanceof List<?> parts && parts.size() == 3) {
             failures = 0;
-            Subscriber subscriber = subscribers.get(ByteBuffer.wrap((byte[]) parts.get(1)));
-            if (subscriber != null && parts.get(2) instanceof byte[] message) {
+            ByteBuffer channel = ByteBuffer.wrap((byte[]) parts.get(1));
+            Subscriber subscriber = subscribers.get(channel);
+            if (subscriber == null) {
+                unconfirmed.remove(channel);
+            } else if (parts.get(2) instanceof byte[] message) {
                 subscriber.onMessage(message);
-            } else if (subscriber != null) {
+            } else if (Text.string(parts.get(0)).endsWith("unsubscribe")) {
+                // The channel's slot has left this server.
+                unconfirmed.add(channel);
+                retryLater();
+                subscriber.onDeaf();
+            } else if (unconfirmed.remove(channel)) {
                 subscriber.onListening();
             }
         }
+    }
+
+    private void onRefused(ErrorReply error) throws IOException {
+        if (error.is("MOVED") || error.is("CLUSTERDOWN")) {
+            retryLater();
+        } else if (!error.is("NOPERM") && !error.message().contains("unknown command")) {
+            throw new IOException(error.message());
+        } else if (error.message().toLowerCase(Locale.ROOT).matches("(?s).*['`]ssubscribe['`].*")) {
+            if (sharding) {
+                sharding = false;
+                subscribeUnconfirmed();
+            }
+        } else if (!warned) {
+            warned = true;
+            LOG.warn("Redis at {} denies channels, so waiters poll and are slower: {}", address, error.message());
+        }
+    }
+
+    private void retryLater() {
+        if (retryIsDue.compareAndSet(false, true)) {
+            var unused = threads.schedule(this::subscribeUnconfirmed, RETRY_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void subscribeUnconfirmed() {
+        retryIsDue.set(false);
+        unconfirmed.stream().filter(subscribers::containsKey).forEach(channel -> write("SUBSCRIBE", bytesOf(channel)));
+    }
+
+    private void write(String verb, byte[] channel) {
+        boolean sharded = sharding && SLOT_TAG.matcher(Text.string(channel)).lookingAt();
+        write(new byte[][] {Text.bytes(sharded ? "S" + verb : verb), channel});
     }
 
     private void write(byte[][] command) {
@@ -123,10 +177,6 @@ final class Subscriptions {
                 }
             }
         }
-    }
-
-    private static byte[][] subscribe(byte[] channel) {
-        return new byte[][] {Text.bytes("SUBSCRIBE"), channel};
     }
 
     private static byte[] bytesOf(ByteBuffer buffer) {

@@ -18,6 +18,9 @@ public interface Link {
     /** Listens to the channel until the link is closed, reconnecting as needed. One subscriber per channel. */
     void subscribe(byte[] channel, Subscriber subscriber);
 
+    /** Stops listening to the channel. */
+    default void unsubscribe(byte[] channel) {}
+
     void close();
 
     /** Pipelines of commands on one connection, each sent once the last has been answered. */

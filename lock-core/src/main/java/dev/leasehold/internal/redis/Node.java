@@ -1,7 +1,6 @@
 package dev.leasehold.internal.redis;
 
 import dev.leasehold.internal.Settings;
-import dev.leasehold.internal.runtime.Backoff;
 import dev.leasehold.internal.runtime.Loop;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -9,46 +8,58 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One Redis server. A lone caller does its own I/O. Requests that arrive while a pipeline is in flight queue up, and
  * the next pipeline carries them all, with no timer to wait for.
  */
 public final class Node implements Redis {
-    private static final Logger LOG = LoggerFactory.getLogger(Node.class);
-
     private final Loop loop;
     private final Link link;
-    private final Settings settings;
     private final Keys keys;
-    private final byte[] markerKey;
     private final RestartGuard guard;
+    private final Overseer overseer;
+    private final ReplicaAcks acks;
     private final boolean callersMayDrive;
-    private final Breaker breaker = new Breaker();
+    private final Health health;
     private final Lanes lanes = new Lanes();
     private final ArrayDeque<Request> queue = new ArrayDeque<>();
     private final Set<Script> loadedScripts = new HashSet<>();
     private final Set<ByteBuffer> channels = new HashSet<>();
     private final List<Callback<Boolean>> awaitingGreeting = new ArrayList<>();
     private Loop.@Nullable Timer laneTimer;
-    private Loop.@Nullable Timer probeTimer;
-    private long lastAnswerAt = -1;
-    private boolean everAnswered;
+    private boolean wasDeaf;
     private boolean closed;
 
     /** {@code callersMayDrive} is false where a caller must not be stuck on this server, as in a quorum. */
     public Node(Loop loop, Link link, Settings settings, boolean callersMayDrive) {
+        this(loop, link, settings, callersMayDrive, 0);
+    }
+
+    /** A server on its own, whose grants and renewals count once {@code replicaAcks} replicas have them. */
+    public Node(Loop loop, Link link, Settings settings, boolean callersMayDrive, int replicaAcks) {
+        this(loop, link, settings, callersMayDrive, replicaAcks, new RestartGuard(loop, settings), Overseer.NONE);
+        guard.locate(keys, 0, "");
+    }
+
+    /** One primary among others, or after others. */
+    public Node(
+            Loop loop,
+            Link link,
+            Settings settings,
+            boolean callersMayDrive,
+            int replicaAcks,
+            RestartGuard guard,
+            Overseer overseer) {
         this.loop = loop;
         this.link = link;
-        this.settings = settings;
         this.callersMayDrive = callersMayDrive;
+        this.guard = guard;
+        this.overseer = overseer;
         keys = new Keys(settings.keyPrefix(), false);
-        markerKey = keys.beside(0, "node");
-        guard = new RestartGuard(loop, settings.leaseTime().toMillis());
+        acks = new ReplicaAcks(replicaAcks, settings.commandTimeout());
+        health = new Health(loop, settings, link.address(), this::greet);
     }
 
     /** Identifies the server process that was last greeted; empty before that, and starts with "?" without INFO. */
@@ -69,9 +80,9 @@ public final class Node implements Redis {
 
     @Override
     public void send(Request request) {
-        Failure rejection = closed ? closedFailure() : breaker.rejection();
+        Failure rejection = closed ? closedFailure() : health.rejection();
         if (rejection != null) {
-            loop.after(() -> loop.run(() -> request.callback.onFailure(rejection)));
+            loop.after(() -> loop.run(() -> overseer.onFailure(request, rejection)));
             return;
         }
         queue.add(request);
@@ -83,40 +94,27 @@ public final class Node implements Redis {
         if (closed || !channels.add(ByteBuffer.wrap(channel))) {
             return;
         }
-        loop.after(() -> link.subscribe(channel, new Subscriber() {
-            private boolean wasDeaf;
+        loop.after(() -> link.subscribe(channel, new Listener(subscriber)));
+    }
 
-            @Override
-            public void onMessage(byte[] message) {
-                loop.run(() -> subscriber.onMessage(message));
-            }
+    public void unsubscribe(byte[] channel) {
+        if (channels.remove(ByteBuffer.wrap(channel))) {
+            loop.after(() -> link.unsubscribe(channel));
+        }
+    }
 
-            @Override
-            public void onListening() {
-                loop.run(() -> {
-                    if (wasDeaf) {
-                        // If the server restarted empty, tell it before a client with no memory gets there.
-                        greet();
-                    }
-                    subscriber.onListening();
-                });
-            }
-
-            @Override
-            public void onDeaf() {
-                loop.run(() -> {
-                    wasDeaf = true;
-                    subscriber.onDeaf();
-                });
-            }
-        }));
+    /** Asks the server now whether it has replaced another, which starts its quiet time. */
+    public void greet() {
+        if (!closed && lanes.nextFreeAt() != Long.MAX_VALUE) {
+            start(new Exchange(true));
+        }
     }
 
     @Override
     public void close() {
         closed = true;
         loop.cancel(laneTimer);
-        loop.cancel(probeTimer);
+        health.close();
         failWaiting(closedFailure());
         loop.after(link::close);
     }
@@ -136,12 +134,6 @@ public final class Node implements Redis {
         }
     }
 
-    private void greet() {
-        if (!closed && lanes.nextFreeAt() != Long.MAX_VALUE) {
-            start(new Exchange(true));
-        }
-    }
-
     private void start(Exchange exchange) {
         lanes.take(exchange.startedAt);
         if (!callersMayDrive || !loop.offerToCaller(() -> link.converse(exchange, true))) {
@@ -149,39 +141,10 @@ public final class Node implements Redis {
         }
     }
 
-    private void probe(int attempt) {
-        probeTimer = loop.in(TimeUnit.MILLISECONDS.toNanos(Backoff.millis(attempt)), () -> {
-            greet();
-            probe(attempt + 1);
-        });
-    }
-
-    private void recordAnswer(long now) {
-        lastAnswerAt = now;
-        boolean recovered = breaker.recordSuccess();
-        if (recovered) {
-            loop.cancel(probeTimer);
-            loop.callback(() -> LOG.info("Redis at {} answers again", link.address()));
-        }
-        if (recovered || !everAnswered) {
-            everAnswered = true;
-            settings.emit(loop, listener -> listener.nodeChanged(link.address(), true));
-        }
-    }
-
-    private void recordFailure(Failure failure) {
-        if (breaker.recordFailure(failure) && !closed) {
-            probe(1);
-            loop.callback(() -> LOG.warn("{}; requests fail at once until it answers", failure.message()));
-            settings.emit(loop, listener -> listener.nodeChanged(link.address(), false));
-        }
-        failWaiting(failure.kind() == Failure.Kind.UNKNOWN ? failure.as(Failure.Kind.NOT_RUN) : failure);
-    }
-
     private void failWaiting(Failure failure) {
         List<Request> requests = List.copyOf(queue);
         queue.clear();
-        requests.forEach(request -> Pipeline.fail(request, failure));
+        requests.forEach(request -> overseer.onFailure(request, failure));
         takeAwaitingGreeting().forEach(callback -> callback.onFailure(failure));
     }
 
@@ -195,6 +158,41 @@ public final class Node implements Redis {
         return new Failure(Failure.Kind.SUSPENDED, "the connection to " + link.address() + " is closed", null);
     }
 
+    /** Brings a channel's events into the loop. */
+    private final class Listener implements Subscriber {
+        private final Subscriber subscriber;
+
+        Listener(Subscriber subscriber) {
+            this.subscriber = subscriber;
+        }
+
+        @Override
+        public void onMessage(byte[] message) {
+            loop.run(() -> subscriber.onMessage(message));
+        }
+
+        @Override
+        public void onListening() {
+            loop.run(() -> {
+                if (wasDeaf) {
+                    // If the server restarted empty, tell it before a client with no memory gets there.
+                    wasDeaf = false;
+                    greet();
+                }
+                subscriber.onListening();
+            });
+        }
+
+        @Override
+        public void onDeaf() {
+            loop.run(() -> {
+                wasDeaf = true;
+                overseer.onTrouble();
+                subscriber.onDeaf();
+            });
+        }
+    }
+
     /** Occupies one lane, and goes on sending what is queued for as long as it may keep its thread. */
     private final class Exchange implements Link.Conversation {
         private final long startedAt = loop.now();
@@ -202,6 +200,7 @@ public final class Node implements Redis {
         private @Nullable Pipeline pipeline;
         private long sentAt = startedAt;
         private boolean greeting;
+        private boolean neverGreeted;
         private boolean distrusted;
 
         Exchange(boolean mustGreet) {
@@ -210,14 +209,15 @@ public final class Node implements Redis {
 
         @Override
         public List<byte[][]> open(boolean newConnection) {
-            return loop.call(() -> newConnection || mustGreet ? greetAlone(newConnection) : takeQueued());
+            neverGreeted = newConnection;
+            return loop.call(() -> newConnection || mustGreet ? greetAlone() : takeQueued());
         }
 
         @Override
         public List<byte[][]> next(List<@Nullable Object> replies, boolean mayKeepThread) {
             // Two steps: the callers woken by the first can add their next requests before the second takes them.
             boolean answered = loop.call(() -> deliver(replies));
-            return answered ? loop.call(() -> carryOn(mayKeepThread)) : List.of();
+            return answered ? loop.call(() -> neverGreeted ? greetAlone() : carryOn(mayKeepThread)) : List.of();
         }
 
         @Override
@@ -230,10 +230,10 @@ public final class Node implements Redis {
             return distrusted;
         }
 
-        private List<byte[][]> greetAlone(boolean newConnection) {
+        private List<byte[][]> greetAlone() {
             greeting = true;
             sentAt = loop.now();
-            return List.<byte[][]>of(guard.greeting(markerKey, newConnection, sentAt));
+            return List.<byte[][]>of(guard.greeting(neverGreeted, sentAt));
         }
 
         private List<byte[][]> takeQueued() {
@@ -242,26 +242,33 @@ public final class Node implements Redis {
                 return List.of();
             }
             sentAt = loop.now();
-            pipeline = new Pipeline(queue, guard, sentAt);
+            pipeline = new Pipeline(queue, guard, sentAt, link.address(), overseer, acks);
             List<byte[][]> commands = new ArrayList<>(2);
             greeting = guard.isGreetingDue(sentAt);
             if (greeting) {
-                commands.add(guard.greeting(markerKey, false, sentAt));
+                commands.add(guard.greeting(false, sentAt));
             }
             pipeline.addCommands(commands, loadedScripts, guard.quietMillis(sentAt));
             return commands;
         }
 
         private boolean deliver(List<@Nullable Object> replies) {
+            boolean greeted = greeting;
             if (greeting && replies.get(0) instanceof ErrorReply error) {
-                distrusted = true;
-                end(Failure.of(link.address(), error));
-                return false;
+                if (overseer == Overseer.NONE || Redirect.of(error) == null) {
+                    distrusted = true;
+                    end(Failure.of(link.address(), error));
+                    return false;
+                }
+                greeted = false;
+                guard.onMarkerMoving();
+                overseer.onTrouble();
             }
             long now = loop.now();
-            recordAnswer(now);
+            health.recordAnswer(now);
             lanes.recordTrip(sentAt, now);
-            if (greeting) {
+            if (greeted) {
+                neverGreeted = false;
                 guard.onGreeted(new Reply(replies.get(0), sentAt, false));
                 takeAwaitingGreeting().forEach(callback -> callback.onAnswer(true));
             }
@@ -269,8 +276,8 @@ public final class Node implements Redis {
             pipeline = null;
             if (answered != null) {
                 List<@Nullable Object> results = greeting ? replies.subList(1, replies.size()) : replies;
-                List<Request> again =
-                        answered.deliver(results, loadedScripts, guard.quietMillis(now) > 0, link.address());
+                boolean mustBeQuiet = greeting != greeted || guard.quietMillis(now) > 0;
+                List<Request> again = answered.deliver(results, loadedScripts, mustBeQuiet);
                 for (int i = again.size() - 1; i >= 0; i--) {
                     queue.addFirst(again.get(i));
                 }
@@ -292,8 +299,10 @@ public final class Node implements Redis {
 
         private void end(Failure failure) {
             // A connection that fails after others have answered says nothing about the server.
-            if (lastAnswerAt <= sentAt) {
-                recordFailure(failure);
+            if (!health.hasAnsweredSince(sentAt)) {
+                health.recordFailure(failure, mustGreet);
+                overseer.onTrouble();
+                failWaiting(failure.kind() == Failure.Kind.UNKNOWN ? failure.as(Failure.Kind.NOT_RUN) : failure);
             }
             if (pipeline != null) {
                 pipeline.failAll(failure.kind() == Failure.Kind.REFUSED ? failure : failure.as(Failure.Kind.UNKNOWN));

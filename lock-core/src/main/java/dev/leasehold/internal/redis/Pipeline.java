@@ -1,5 +1,6 @@
 package dev.leasehold.internal.redis;
 
+import dev.leasehold.internal.Text;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.IdentityHashMap;
@@ -13,14 +14,23 @@ final class Pipeline {
     private static final int MAX_REQUESTS_PER_COMMAND = 256;
     private static final int MAX_REQUESTS = 1024;
     private static final long MAX_BYTES = 1 << 20;
+    private static final int MAX_REDIRECTS = 5;
+    private static final byte[][] ASKING = {Text.bytes("ASKING")};
 
     private final List<List<Request>> batches = new ArrayList<>(2);
     private final long sentAt;
+    private final String address;
+    private final Overseer overseer;
+    private final ReplicaAcks acks;
     private long quietMillis;
+    private boolean awaitsAcks;
 
     /** Takes requests from the head of the queue. */
-    Pipeline(Deque<Request> queue, RestartGuard guard, long now) {
+    Pipeline(Deque<Request> queue, RestartGuard guard, long now, String address, Overseer overseer, ReplicaAcks acks) {
         sentAt = now;
+        this.address = address;
+        this.overseer = overseer;
+        this.acks = acks;
         IdentityHashMap<Operation, List<Request>> open = new IdentityHashMap<>(4);
         long bytes = 0;
         for (int taken = 0; taken < MAX_REQUESTS && bytes < MAX_BYTES && !queue.isEmpty(); taken++) {
@@ -28,6 +38,7 @@ final class Pipeline {
             request.sent = true;
             bytes += request.sizeInBytes();
             guard.noteLease(request.leaseMillis, now);
+            awaitsAcks |= request.leaseMillis > 0 && acks.areNeeded();
             List<Request> batch = request.alone ? null : open.get(request.operation);
             if (batch == null || batch.size() == MAX_REQUESTS_PER_COMMAND) {
                 batch = new ArrayList<>();
@@ -45,57 +56,87 @@ final class Pipeline {
         for (List<Request> batch : batches) {
             Operation operation = batch.get(0).operation;
             Script script = operation.script();
+            if (batch.get(0).asking) {
+                commands.add(ASKING);
+            }
             commands.add(operation.command(batch, script == null || !loaded.add(script), quietMillis));
+        }
+        if (awaitsAcks) {
+            commands.add(acks.command());
         }
     }
 
     /**
      * Answers the requests, and returns those that have to be sent again.
      *
-     * @param mustBeQuiet whether the server is now known to be in its quiet time
+     * @param mustBeQuiet whether the server is now known to be in its quiet time, or has not said
      */
-    List<Request> deliver(List<@Nullable Object> replies, Set<Script> loaded, boolean mustBeQuiet, String address) {
+    List<Request> deliver(List<@Nullable Object> replies, Set<Script> loaded, boolean mustBeQuiet) {
         List<Request> again = new ArrayList<>(0);
-        for (int i = 0; i < batches.size(); i++) {
-            List<Request> batch = batches.get(i);
+        Failure unacknowledged = awaitsAcks ? acks.check(replies.get(replies.size() - 1), address) : null;
+        int next = 0;
+        for (List<Request> batch : batches) {
             Operation operation = batch.get(0).operation;
-            Object reply = replies.get(i);
+            next += batch.get(0).asking ? 1 : 0;
+            Object reply = replies.get(next++);
             if (reply instanceof ErrorReply error && error.is("NOSCRIPT")) {
                 loaded.remove(operation.script());
                 again.addAll(batch);
-            } else if (reply instanceof ErrorReply && batch.size() > 1) {
-                batch.forEach(request -> request.alone = true);
-                repeat(batch, again);
             } else if (reply instanceof ErrorReply error) {
-                fail(batch.get(0), Failure.of(address, error));
+                onError(batch, error, again);
             } else if (operation.grants() && mustBeQuiet && quietMillis == 0) {
                 repeat(batch, again);
             } else if (reply instanceof List<?> results && results.size() == batch.size()) {
                 for (int j = 0; j < batch.size(); j++) {
-                    answer(batch.get(j), results.get(j), address);
+                    answer(batch.get(j), results.get(j), unacknowledged);
                 }
             } else {
                 Failure garbled = Failure.of(address, new ErrorReply("its reply has an unexpected form"));
-                batch.forEach(request -> fail(request, garbled));
+                batch.forEach(request -> overseer.onFailure(request, garbled));
             }
         }
         return again;
     }
 
     void failAll(Failure failure) {
-        batches.forEach(batch -> batch.forEach(request -> fail(request, failure)));
+        batches.forEach(batch -> batch.forEach(request -> overseer.onFailure(request, failure)));
     }
 
-    static void fail(Request request, Failure failure) {
-        boolean mayHaveRun = request.repeated && failure.kind() != Failure.Kind.REFUSED;
-        request.callback.onFailure(mayHaveRun ? failure.as(Failure.Kind.UNKNOWN) : failure);
-    }
-
-    private void answer(Request request, @Nullable Object result, String address) {
-        if (result instanceof ErrorReply error) {
-            fail(request, Failure.of(address, error));
+    private void onError(List<Request> batch, ErrorReply error, List<Request> again) {
+        Redirect redirect = overseer == Overseer.NONE ? null : Redirect.of(error);
+        if (redirect != null && (!redirect.once() || batch.size() == 1)) {
+            batch.forEach(request -> follow(request, redirect));
+        } else if (batch.size() == 1) {
+            overseer.onFailure(batch.get(0), Failure.of(address, error));
         } else {
-            request.callback.onAnswer(new Reply(result, sentAt, request.repeated));
+            // A Cluster turns a command away before it runs. Any other error may have come after some of its writes.
+            boolean notRun = redirect != null || error.message().startsWith("TRYAGAIN ");
+            for (Request request : batch) {
+                request.alone = true;
+                request.repeated |= !notRun;
+            }
+            again.addAll(batch);
+        }
+    }
+
+    private void follow(Request request, Redirect redirect) {
+        if (++request.redirects > MAX_REDIRECTS) {
+            String why = "the Cluster's nodes disagree on who serves slot " + request.slot();
+            overseer.onFailure(request, new Failure(Failure.Kind.NOT_RUN, why, null));
+        } else {
+            request.asking = redirect.once();
+            request.alone |= request.asking;
+            overseer.onRedirect(request, redirect);
+        }
+    }
+
+    private void answer(Request request, @Nullable Object result, @Nullable Failure unacknowledged) {
+        if (result instanceof ErrorReply error) {
+            overseer.onFailure(request, Failure.of(address, error));
+        } else if (unacknowledged != null && request.leaseMillis > 0) {
+            overseer.onFailure(request, unacknowledged);
+        } else {
+            overseer.onReply(request, new Reply(result, sentAt, request.repeated));
         }
     }
 

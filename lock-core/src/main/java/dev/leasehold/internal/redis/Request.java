@@ -10,6 +10,8 @@ public final class Request {
     boolean alone;
     boolean repeated;
     boolean sent;
+    boolean asking;
+    int redirects;
 
     public Request(Operation operation, byte[][] keys, byte[][] args, Callback<Reply> callback) {
         this.operation = operation;
@@ -27,6 +29,30 @@ public final class Request {
     /** While false, the request has yet to leave, so its answer will be newer than anything that has happened. */
     public boolean isSent() {
         return sent;
+    }
+
+    public int slot() {
+        return operation.slot();
+    }
+
+    /** Zero unless the request may start or extend a lease. */
+    public long leaseMillis() {
+        return leaseMillis;
+    }
+
+    /** Records that the request has run, though it is to be sent again. */
+    public Request markRepeated() {
+        repeated = true;
+        return this;
+    }
+
+    public void answer(Reply reply) {
+        callback.onAnswer(reply);
+    }
+
+    public void fail(Failure failure) {
+        boolean mayHaveRun = repeated && failure.kind() != Failure.Kind.REFUSED;
+        callback.onFailure(mayHaveRun ? failure.as(Failure.Kind.UNKNOWN) : failure);
     }
 
     long sizeInBytes() {

@@ -3,9 +3,12 @@ package dev.leasehold.internal.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.leasehold.internal.Settings;
 import dev.leasehold.internal.Text;
 import dev.leasehold.internal.runtime.Loop;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Keeps a server that replaced another from granting until the old one's leases have run out.
@@ -20,6 +23,9 @@ public final class RestartGuard {
 
     private final Loop loop;
     private final long defaultLeaseMillis;
+    private byte[] marker = {};
+    private byte[] place = {};
+    private boolean markerIsMoving;
     private byte[] run = {};
     private byte[] promotion = {};
     private long knownSince;
@@ -30,10 +36,48 @@ public final class RestartGuard {
     private long greetingDueAt;
     private long lastHeardAt;
     private long quietUntil;
+    private long owedUntil;
 
-    public RestartGuard(Loop loop, long defaultLeaseMillis) {
+    public RestartGuard(Loop loop, Settings settings) {
+        this(loop, settings.leaseTime().toMillis());
+    }
+
+    private RestartGuard(Loop loop, long defaultLeaseMillis) {
         this.loop = loop;
         this.defaultLeaseMillis = defaultLeaseMillis;
+    }
+
+    /**
+     * Says where the marker is: in a slot that the server owns. Until then, greetings do without one.
+     *
+     * @param place the server's name among the sentinels or in the Cluster; empty for a server on its own
+     */
+    public RestartGuard locate(Keys keys, int slot, String place) {
+        byte[] key = keys.beside(slot, "node");
+        if (!Arrays.equals(key, marker)) {
+            owe(quietUntil);
+            greetingDueAt = 0;
+        }
+        marker = key;
+        this.place = Text.bytes(place);
+        return this;
+    }
+
+    /** Returns the guard for the server that takes this one's place, with all that this one remembers. */
+    public RestartGuard successor() {
+        RestartGuard next = new RestartGuard(loop, defaultLeaseMillis);
+        next.run = run;
+        next.promotion = promotion;
+        next.knownSince = knownSince;
+        next.longestOnServerMillis = longestOnServerMillis;
+        next.longestOwnMillis = longestOwnMillis;
+        next.longestOwnUntil = longestOwnUntil;
+        return next;
+    }
+
+    /** Takes on the rest of another server's quiet time, along with one of its slots. */
+    public void inherit(RestartGuard other) {
+        owe(other.quietUntil);
     }
 
     String run() {
@@ -56,23 +100,30 @@ public final class RestartGuard {
         return now >= greetingDueAt || longestOwn(now) > announcedMillis;
     }
 
+    /** The marker's slot is migrating, so the next greeting does without it. */
+    void onMarkerMoving() {
+        markerIsMoving = true;
+        greetingDueAt = 0;
+    }
+
     /** Always sends the source: a greeting must not fail for a missing script, and it is rare. */
-    byte[][] greeting(byte[] markerKey, boolean newConnection, long now) {
+    byte[][] greeting(boolean newConnection, long now) {
         announcedMillis = longestOwn(now);
         greetingDueAt = now + Math.min(MILLISECONDS.toNanos(defaultLeaseMillis) / 2, LONGEST_GREETING_PERIOD);
-        return new byte[][] {
-            Text.bytes("EVAL"),
-            GREET.source(),
-            Text.bytes(1),
-            markerKey,
-            run,
-            promotion,
-            Text.bytes(NANOSECONDS.toMillis(now - knownSince)),
-            Text.bytes(announcedMillis),
-            Text.bytes(longestOnServerMillis),
-            Text.bytes(newConnection ? 1 : 0),
-            Text.bytes("?" + Long.toHexString(loop.environment().randomLong()))
-        };
+        List<byte[]> words = new ArrayList<>(List.of(Text.bytes("EVAL"), GREET.source()));
+        words.addAll(markerIsMoving || marker.length == 0 ? List.of(Text.bytes(0)) : List.of(Text.bytes(1), marker));
+        markerIsMoving = false;
+        words.addAll(List.of(
+                run,
+                promotion,
+                Text.bytes(NANOSECONDS.toMillis(now - knownSince)),
+                Text.bytes(announcedMillis),
+                Text.bytes(longestOnServerMillis),
+                Text.bytes(newConnection ? 1 : 0),
+                Text.bytes("?" + Long.toHexString(loop.environment().randomLong())),
+                place,
+                Text.bytes(NANOSECONDS.toMillis(Math.max(0, owedUntil - now)))));
+        return words.toArray(byte[][]::new);
     }
 
     void onGreeted(Reply reply) {
@@ -80,12 +131,20 @@ public final class RestartGuard {
         boolean sameServer = Arrays.equals(run, reply.bytes(0)) && Arrays.equals(promotion, reply.bytes(1));
         long until = reply.number(2) == 0 ? 0 : now + MILLISECONDS.toNanos(reply.number(2));
         // Replies on different connections can cross, so only one that is surely the latest may shorten the wait.
-        quietUntil = sameServer && reply.asOf() >= lastHeardAt ? until : Math.max(quietUntil, until);
+        quietUntil = Math.max(until, sameServer && reply.asOf() >= lastHeardAt ? owedUntil : quietUntil);
         knownSince = sameServer ? knownSince : now;
         lastHeardAt = now;
         run = reply.bytes(0);
         promotion = reply.bytes(1);
         longestOnServerMillis = reply.number(3);
+    }
+
+    private void owe(long until) {
+        if (until > Math.max(owedUntil, loop.now())) {
+            owedUntil = until;
+            quietUntil = Math.max(quietUntil, until);
+            greetingDueAt = 0;
+        }
     }
 
     private long longestOwn(long now) {

@@ -9,4 +9,9 @@ public interface Subscriber {
 
     /** The connection was lost; {@link #onListening()} follows when it is back. */
     default void onDeaf() {}
+
+    /** Whether it subscribes again whenever it expects a message, so that a channel it has left alone can be dropped. */
+    default boolean subscribesAsNeeded() {
+        return false;
+    }
 }

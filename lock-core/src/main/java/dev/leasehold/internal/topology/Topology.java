@@ -1,0 +1,296 @@
+package dev.leasehold.internal.topology;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.leasehold.internal.Settings;
+import dev.leasehold.internal.jedis.Address;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Keys;
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.redis.Node;
+import dev.leasehold.internal.redis.Overseer;
+import dev.leasehold.internal.redis.Redirect;
+import dev.leasehold.internal.redis.Redis;
+import dev.leasehold.internal.redis.Reply;
+import dev.leasehold.internal.redis.Request;
+import dev.leasehold.internal.redis.RestartGuard;
+import dev.leasehold.internal.redis.Subscriber;
+import dev.leasehold.internal.runtime.Loop;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A deployment whose primaries can be replaced: a Cluster, or a Sentinel set, which is a Cluster of one shard with the
+ * sentinels for {@link Witnesses}.
+ *
+ * <p>Two rules keep a holder that is cut off with an old primary from overlapping with the new primary's holders. A
+ * lease counts from no later than the last time that a majority of the witnesses named its primary. And no client
+ * greets a new primary, which starts its quiet time of one lease, until a majority has named that one. The two
+ * majorities share a witness, which named the old primary first, so the lease ends before the quiet time does.
+ *
+ * <p>Requests set the pace of the questions, which run beside them. A busy client's replies never wait for an answer,
+ * and an idle client hardly asks.
+ */
+public final class Topology implements Redis {
+    private static final Logger LOG = LoggerFactory.getLogger(Topology.class);
+
+    /** A request has the witnesses asked if they were last asked this part of a lease ago. */
+    private static final int QUESTIONS_PER_LEASE = 15;
+
+    /** A reply waits for them rather than lose more than this part of its lease. */
+    private static final int LARGEST_PART_LOST = 10;
+
+    private final Loop loop;
+    private final Settings settings;
+    private final Links links;
+    private final int replicaAcks;
+    private final boolean clustered;
+    private final Keys keys;
+    private final long defaultLeaseMillis;
+    private final Witnesses witnesses;
+    private final Channels channels;
+    private final Map<Address, Primary> primaries = new LinkedHashMap<>();
+    private final @Nullable Primary[] owners = new Primary[Keys.SLOTS];
+    private boolean closed;
+
+    /**
+     * How to reach the servers. Each call makes a link of its own.
+     *
+     * @param seeds the witnesses that the user listed
+     * @param callersMayDrive see {@link Node}
+     */
+    public record Links(
+            List<Address> seeds,
+            Function<Address, Link> toWitness,
+            Function<Address, Link> toPrimary,
+            boolean callersMayDrive) {}
+
+    public static Topology sentinel(Loop loop, Settings settings, Links links, int replicaAcks, String masterName) {
+        return new Topology(loop, settings, links, replicaAcks, new SentinelInquiry(masterName));
+    }
+
+    public static Topology cluster(Loop loop, Settings settings, Links links, int replicaAcks) {
+        return new Topology(loop, settings, links, replicaAcks, new ClusterInquiry());
+    }
+
+    private Topology(Loop loop, Settings settings, Links links, int replicaAcks, Inquiry inquiry) {
+        this.loop = loop;
+        this.settings = settings;
+        this.links = links;
+        this.replicaAcks = replicaAcks;
+        clustered = inquiry instanceof ClusterInquiry;
+        keys = new Keys(settings.keyPrefix(), clustered);
+        defaultLeaseMillis = settings.leaseTime().toMillis();
+        long patience = settings.commandTimeout().toNanos() / 2;
+        witnesses = new Witnesses(loop, inquiry, links.seeds(), links.toWitness(), patience, this::adopt);
+        channels = new Channels(loop, this::nodeOf, clustered);
+    }
+
+    @Override
+    public Keys keys() {
+        return keys;
+    }
+
+    /** Answers once any primary has: one shard that is down must not keep a service from starting. */
+    @Override
+    public void connect(Callback<Boolean> callback) {
+        witnesses.await(() -> !primaries.isEmpty(), Callback.of(known -> connectAny(callback), callback::onFailure));
+    }
+
+    @Override
+    public void send(Request request) {
+        long leaseMillis = request.leaseMillis() > 0 ? request.leaseMillis() : defaultLeaseMillis;
+        witnesses.askUnlessAskedWithin(MILLISECONDS.toNanos(leaseMillis) / QUESTIONS_PER_LEASE);
+        Node node = nodeOf(request.slot());
+        if (node != null) {
+            node.send(request);
+        } else {
+            sendOnce(() -> nodeOf(request.slot()) != null, request);
+        }
+    }
+
+    @Override
+    public void subscribe(int slot, byte[] channel, Subscriber subscriber) {
+        if (!closed) {
+            channels.subscribe(slot, channel, subscriber);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        channels.close();
+        witnesses.close();
+        primaries.values().forEach(primary -> primary.node.close());
+    }
+
+    private @Nullable Node nodeOf(int slot) {
+        Primary owner = owners[slot];
+        return owner == null || owner.retired ? null : owner.node;
+    }
+
+    private void sendOnce(BooleanSupplier condition, Request request) {
+        witnesses.await(condition, Callback.of(met -> send(request), request::fail));
+    }
+
+    private void connectAny(Callback<Boolean> callback) {
+        Callback<Boolean> first = new Callback<>() {
+            private int unanswered = primaries.size();
+
+            @Override
+            public void onAnswer(Boolean connected) {
+                if (unanswered > 0) {
+                    unanswered = 0;
+                    callback.onAnswer(connected);
+                }
+            }
+
+            @Override
+            public void onFailure(Failure failure) {
+                if (--unanswered == 0) {
+                    callback.onFailure(failure);
+                }
+            }
+        };
+        primaries.values().forEach(primary -> primary.node.connect(first));
+    }
+
+    private void adopt(Layout layout) {
+        List<Primary> former = primaries.values().stream()
+                .filter(primary -> !layout.primaries().contains(primary.address))
+                .toList();
+        former.forEach(primary -> primary.retired = true);
+        primaries.values().removeAll(former);
+        // Resharding tools move a node's lowest slots first, so the marker is kept in its highest.
+        Map<Primary, Layout.Range> highest = new LinkedHashMap<>();
+        for (Layout.Range range : layout.ranges()) {
+            Primary primary = primaryAt(range.primary(), owners[range.first()]);
+            highest.put(primary, range);
+            for (int slot = range.first(); slot <= range.last(); slot++) {
+                primary.take(slot);
+            }
+        }
+        highest.forEach((primary, range) -> primary.settle(range));
+        for (Primary primary : former) {
+            loop.callback(() -> LOG.info("Redis at {} is no longer a primary", primary.address));
+            primary.node.close();
+        }
+        channels.followSlots();
+    }
+
+    private Primary primaryAt(Address address, @Nullable Primary predecessor) {
+        return primaries.computeIfAbsent(
+                address,
+                absent -> new Primary(
+                        address,
+                        predecessor != null && predecessor.retired
+                                ? predecessor.guard.successor()
+                                : new RestartGuard(loop, settings)));
+    }
+
+    /** One server for as long as it is a primary, and the judge of its replies. */
+    private final class Primary implements Overseer {
+        final Address address;
+        final RestartGuard guard;
+        final Node node;
+        boolean retired;
+        private int markerSlot = -1;
+
+        Primary(Address address, RestartGuard guard) {
+            this.address = address;
+            this.guard = guard;
+            Link link = links.toPrimary().apply(address);
+            node = new Node(loop, link, settings, links.callersMayDrive(), replicaAcks, guard, this);
+        }
+
+        void take(int slot) {
+            Primary previous = owners[slot];
+            if (previous != null && previous != this) {
+                guard.inherit(previous.guard);
+            }
+            owners[slot] = this;
+        }
+
+        void settle(Layout.Range highest) {
+            guard.locate(keys, highest.last(), highest.place());
+            if (markerSlot != highest.last()) {
+                markerSlot = highest.last();
+                node.greet();
+            }
+            if (clustered) {
+                // Nothing is said on it, but its connection reveals a restart or a failure even to an idle client.
+                node.subscribe(0, node.keys().beside(0, "watch"), new Subscriber() {
+                    @Override
+                    public void onMessage(byte[] message) {}
+
+                    @Override
+                    public void onListening() {}
+                });
+            }
+        }
+
+        @Override
+        public void onReply(Request request, Reply reply) {
+            long oldestUseful = reply.asOf() - MILLISECONDS.toNanos(request.leaseMillis()) / LARGEST_PART_LOST;
+            long confirmedAt = witnesses.confirmedAt();
+            if (request.leaseMillis() == 0 && !retired) {
+                request.answer(reply);
+            } else if (retired) {
+                send(request.markRepeated());
+            } else if (confirmedAt >= oldestUseful) {
+                request.answer(new Reply(reply.value(), Math.min(reply.asOf(), confirmedAt), reply.repeated()));
+            } else {
+                witnesses.await(
+                        () -> retired || witnesses.confirmedAt() >= oldestUseful,
+                        Callback.of(
+                                settled -> onReply(request, reply),
+                                failure -> request.markRepeated().fail(failure)));
+            }
+        }
+
+        @Override
+        public void onFailure(Request request, Failure failure) {
+            if (retired && !closed && failure.kind() != Failure.Kind.UNKNOWN) {
+                send(request);
+                return;
+            }
+            if (failure.kind() != Failure.Kind.REFUSED) {
+                onTrouble();
+            }
+            request.fail(failure);
+        }
+
+        @Override
+        public void onRedirect(Request request, Redirect redirect) {
+            Address target = new Address(redirect.host().isEmpty() ? address.host() : redirect.host(), redirect.port());
+            int slot = request.slot();
+            onTrouble();
+            if (retired || closed) {
+                send(request);
+            } else if (redirect.once()) {
+                Primary importer = primaryAt(target, null);
+                importer.guard.inherit(guard);
+                importer.node.send(request);
+            } else if (witnesses.layout().primaries().contains(target)) {
+                primaryAt(target, null).take(slot);
+                send(request);
+            } else {
+                sendOnce(() -> owners[slot] != this, request);
+            }
+        }
+
+        @Override
+        public void onTrouble() {
+            if (!retired) {
+                witnesses.hurry();
+            }
+        }
+    }
+}
