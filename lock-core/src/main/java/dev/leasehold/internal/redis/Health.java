@@ -44,7 +44,7 @@ final class Health {
         stopProbing();
         boolean recovered = breaker.recordSuccess();
         if (recovered) {
-            loop.callback(() -> LOG.info("Redis at {} answers again", address));
+            loop.log(() -> LOG.info("Redis at {} answers again", address));
         }
         if (recovered || first) {
             settings.emit(loop, listener -> listener.nodeChanged(address, true));
@@ -61,7 +61,7 @@ final class Health {
             probeLater(1);
         }
         if (wentDown) {
-            loop.callback(() -> LOG.warn("{}; requests fail at once until it answers", failure.message()));
+            loop.log(() -> LOG.warn("{}; requests fail at once until it answers", failure.message()));
             settings.emit(loop, listener -> listener.nodeChanged(address, false));
         }
     }

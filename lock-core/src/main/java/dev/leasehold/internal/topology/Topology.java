@@ -179,7 +179,7 @@ public final class Topology implements Redis {
         }
         highest.forEach((primary, range) -> primary.settle(range));
         for (Primary primary : former) {
-            loop.callback(() -> LOG.info("Redis at {} is no longer a primary", primary.address));
+            loop.log(() -> LOG.info("Redis at {} is no longer a primary", primary.address));
             primary.node.close();
         }
         channels.followSlots();
