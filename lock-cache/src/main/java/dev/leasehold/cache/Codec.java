@@ -1,0 +1,50 @@
+package dev.leasehold.cache;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.leasehold.cache.internal.Input;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+
+/** Turns values into bytes and back. It must be thread-safe. {@link JsonCodec} has one for JSON. */
+public interface Codec<V> {
+    byte[] encode(V value) throws IOException;
+
+    /** If this throws, the entry is logged and counts as a miss. */
+    V decode(byte[] bytes) throws IOException;
+
+    /** Text as UTF-8. Malformed text and bytes are refused rather than changed. */
+    static Codec<String> utf8() {
+        return new Codec<>() {
+            @Override
+            public byte[] encode(String value) {
+                return Input.wellFormed("The text", value).getBytes(UTF_8);
+            }
+
+            @Override
+            public String decode(byte[] bytes) throws CharacterCodingException {
+                String text = new String(bytes, UTF_8);
+                // The strict decoder is slower, and only needed to tell a real U+FFFD from a substituted one.
+                return text.indexOf(0xFFFD) < 0
+                        ? text
+                        : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            }
+        };
+    }
+
+    /** Bytes as they are. */
+    static Codec<byte[]> bytes() {
+        return new Codec<>() {
+            @Override
+            public byte[] encode(byte[] value) {
+                return value.clone();
+            }
+
+            @Override
+            public byte[] decode(byte[] bytes) {
+                return bytes;
+            }
+        };
+    }
+}

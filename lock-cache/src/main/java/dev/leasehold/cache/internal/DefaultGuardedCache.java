@@ -1,0 +1,325 @@
+package dev.leasehold.cache.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.leasehold.LockClient;
+import dev.leasehold.cache.BulkLoader;
+import dev.leasehold.cache.CacheLoadException;
+import dev.leasehold.cache.CacheStats;
+import dev.leasehold.cache.GuardedCache;
+import dev.leasehold.cache.KeyFilter;
+import dev.leasehold.cache.Loader;
+import dev.leasehold.cache.internal.Fetcher.Item;
+import dev.leasehold.cache.internal.protocol.Counters;
+import dev.leasehold.cache.internal.protocol.Found;
+import dev.leasehold.cache.internal.protocol.Hub;
+import dev.leasehold.cache.internal.protocol.Key;
+import dev.leasehold.cache.internal.protocol.KeyHash;
+import dev.leasehold.cache.internal.protocol.Keyspace;
+import dev.leasehold.cache.internal.protocol.Lookup.Mode;
+import dev.leasehold.cache.internal.protocol.RedisLevel;
+import dev.leasehold.cache.internal.protocol.Write;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.redis.Redis;
+import dev.leasehold.internal.runtime.Loop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The public API over the local level and the {@link RedisLevel}. */
+public final class DefaultGuardedCache<V> implements GuardedCache<V> {
+    private static final Logger LOG = LoggerFactory.getLogger(DefaultGuardedCache.class);
+    private static final int WARM_UP_BATCH = 100;
+    private static final long FIRST_BEAT_NANOS = MILLISECONDS.toNanos(250);
+
+    private final DefaultLockClient client;
+    private final Loop loop;
+    private final CacheSettings<V> settings;
+    private final Hub hub;
+    private final Keyspace keyspace;
+    private final RedisLevel level;
+    private final Counters counters;
+    private final Requests requests;
+    private final @Nullable LocalLevel<V> local;
+    private final LoaderGuard<V> guard;
+    private final Fetcher<V> fetcher;
+    private final Background background;
+    private final Runnable closeHook = this::close;
+    private final BulkLoader<V> noLoader = keys -> Map.of();
+
+    public DefaultGuardedCache(DefaultLockClient client, Redis redis, CacheSettings<V> settings) {
+        this.client = client;
+        this.settings = settings;
+        loop = client.engine().loop();
+        hub = loop.call(() -> Hub.of(client.engine(), redis));
+        keyspace = loop.call(() -> hub.keyspace(settings.name()));
+        requests = new Requests(client.engine(), keyspace.label());
+        requests.ensureOpen();
+        level = new RedisLevel(keyspace, settings.timing(), settings.filter() != null);
+        counters = level.counters();
+        local = settings.localSize() == 0 ? null : new LocalLevel<>(loop, settings);
+        guard = new LoaderGuard<>(settings, level);
+        fetcher = new Fetcher<>(loop, level, settings, guard, local);
+        background = new Background(client, keyspace, settings.maxConcurrentLoads());
+        loop.run(() -> hub.addCloseHook(closeHook));
+        if (local != null) {
+            watch(local);
+        }
+    }
+
+    /** Waits a moment for the channel, so that the very first values can be kept locally. */
+    private void watch(LocalLevel<V> watcher) {
+        loop.run(() -> keyspace.watch(watcher));
+        long giveUpAt = loop.now() + (client.engine().settings().connectsLazily() ? 0 : FIRST_BEAT_NANOS);
+        while (!keyspace.isHeard() && loop.now() < giveUpAt) {
+            LockSupport.parkNanos(MILLISECONDS.toNanos(1));
+        }
+    }
+
+    @Override
+    public String name() {
+        return settings.name();
+    }
+
+    @Override
+    public Optional<V> get(String key, Loader<V> loader) {
+        Limits.present("loader", loader);
+        LocalLevel.Held<V> held = localHit(key);
+        return held != null ? held.value() : fetchOne(key, Mode.GET, BulkLoader.of(loader));
+    }
+
+    @Override
+    public Optional<V> get(String key) {
+        BulkLoader<V> loader = defaultLoader();
+        LocalLevel.Held<V> held = localHit(key);
+        return held != null ? held.value() : fetchOne(key, Mode.GET, loader);
+    }
+
+    @Override
+    public Optional<V> getIfPresent(String key) {
+        LocalLevel.Held<V> held = localHit(key);
+        return held != null ? held.value() : fetchOne(key, Mode.PEEK, noLoader);
+    }
+
+    @Override
+    public Map<String, V> getAll(Collection<String> keys) {
+        return getAll(keys, defaultLoader());
+    }
+
+    @Override
+    public Map<String, V> getAll(Collection<String> keys, BulkLoader<V> loader) {
+        Limits.present("loader", loader);
+        Map<String, V> values = new LinkedHashMap<>();
+        for (List<String> batch : Input.batches(keys, Input.BATCH)) {
+            Map<String, Optional<V>> answers = new HashMap<>();
+            List<Item<V>> items = new ArrayList<>();
+            for (String key : batch) {
+                LocalLevel.Held<V> held = localHit(key);
+                if (held != null) {
+                    answers.put(key, held.value());
+                } else {
+                    items.add(new Item<>(keyspace.key(key), 0));
+                }
+            }
+            serve(items, Mode.GET, loader);
+            items.forEach(item -> answers.put(item.key.text(), item.value));
+            batch.forEach(
+                    key -> answers.getOrDefault(key, Optional.empty()).ifPresent(value -> values.put(key, value)));
+        }
+        return Collections.unmodifiableMap(values);
+    }
+
+    @Override
+    public void put(String key, V value) {
+        Key at = keyspace.key(Input.key(key));
+        byte[] payload = settings.encode(value);
+        requests.<Boolean>await(() -> "put " + level.label(at), done -> level.put(at, payload, done));
+    }
+
+    @Override
+    public <E extends Exception> void write(String key, V value, LockClient.Action<E> databaseWrite)
+            throws E, InterruptedException {
+        Key at = keyspace.key(Input.key(key));
+        byte[] payload = settings.encode(value);
+        Limits.present("databaseWrite", databaseWrite);
+        requests.ensureOpen();
+        KeyHash hash = KeyHash.of(key);
+        String lock = keyspace.lockName("write:" + hash.first() + "-" + hash.second());
+        client.<E>runWithLock(lock, settings.timing().maxWait(), lease -> {
+            Write write = requests.await(() -> "write " + level.label(at), done -> level.beginWrite(at, done));
+            Supplier<String> update = () -> "update " + level.label(at) + " after its database write ran";
+            Runnable unhold = guard.hold(Set.of(key));
+            try {
+                databaseWrite.run(lease);
+            } catch (Throwable e) {
+                try {
+                    requests.finish(update, write::abort);
+                } catch (RuntimeException notInvalidated) {
+                    e.addSuppressed(notInvalidated);
+                }
+                throw e;
+            } finally {
+                unhold.run();
+            }
+            // Without the lock, a later write's value may be the one in the database.
+            requests.<Boolean>finish(update, lease.isValid() ? done -> write.commit(payload, done) : write::abort);
+        });
+    }
+
+    @Override
+    public void invalidate(String key) {
+        Key at = keyspace.key(Input.key(key));
+        requests.<Boolean>await(() -> "invalidate " + level.label(at), done -> level.invalidate(at, done));
+    }
+
+    @Override
+    public void clear() {
+        requests.await(() -> "clear " + keyspace.label(), level::clear);
+    }
+
+    @Override
+    public void refresh(Collection<String> keys, BulkLoader<V> loader) {
+        Limits.present("loader", loader);
+        CacheLoadException first = null;
+        for (List<String> batch : Input.batches(keys, Input.BATCH)) {
+            List<CacheLoadException> errors = load(batch, 0, Mode.REFRESH, loader);
+            first = first != null || errors.isEmpty() ? first : errors.get(0);
+        }
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    @Override
+    public Progress warmUp(
+            Collection<String> keys, BulkLoader<V> loader, int concurrency, Consumer<Progress> onProgress)
+            throws InterruptedException {
+        Limits.present("loader", loader);
+        Limits.present("onProgress", onProgress);
+        Input.positive("concurrency", concurrency);
+        requests.ensureOpen();
+        Function<List<String>, Integer> loadBatch = batch -> {
+            List<CacheLoadException> errors = load(batch, 0, Mode.GET, loader);
+            if (!errors.isEmpty()) {
+                LOG.warn("The warm-up of {} failed for {} keys", keyspace.label(), errors.size(), errors.get(0));
+            }
+            return errors.size();
+        };
+        return background.warmUp(Input.batches(keys, WARM_UP_BATCH), loadBatch, concurrency, onProgress);
+    }
+
+    @Override
+    public Schedule scheduleRefresh(
+            String job, Duration period, Callable<? extends Collection<String>> keys, BulkLoader<V> loader) {
+        Limits.present("keys", keys);
+        Limits.present("loader", loader);
+        requests.ensureOpen();
+        return background.schedule(Input.name("job", job), Limits.positive("period", period), () -> {
+            refresh(keys.call(), loader);
+            return true;
+        });
+    }
+
+    @Override
+    public KeyFilter filter() {
+        FilterSize size = settings.filter();
+        if (size == null) {
+            throw new IllegalStateException(
+                    "The " + keyspace.label() + " has no filter: build it with bloomFilter(expectedKeys, errorRate)");
+        }
+        Duration maxWait = settings.timing().maxWait();
+        return new SharedFilter(client, requests, keyspace, level.filter().orElseThrow(), size, maxWait);
+    }
+
+    @Override
+    public CacheStats stats() {
+        return counters.snapshot();
+    }
+
+    @Override
+    public void close() {
+        requests.close();
+        background.close();
+        loop.run(() -> hub.removeCloseHook(closeHook));
+        LocalLevel<V> watcher = local;
+        if (watcher != null) {
+            loop.run(() -> keyspace.unwatch(watcher));
+            watcher.dropAll();
+        }
+    }
+
+    private LocalLevel.@Nullable Held<V> localHit(String key) {
+        requests.ensureOpen();
+        LocalLevel.Held<V> held = local == null ? null : local.get(Limits.present("key", key));
+        if (held != null) {
+            counters.localHits.increment();
+        }
+        return held;
+    }
+
+    private BulkLoader<V> defaultLoader() {
+        BulkLoader<V> loader = settings.loader();
+        if (loader == null) {
+            throw new IllegalStateException(
+                    "The " + keyspace.label() + " has no loader: pass one to this call, or build it with loader(...)");
+        }
+        return loader;
+    }
+
+    private Optional<V> fetchOne(String key, Mode mode, BulkLoader<V> loader) {
+        Item<V> item = new Item<>(keyspace.key(Input.key(key)), 0);
+        serve(List.of(item), mode, loader);
+        return item.value;
+    }
+
+    /** Fetches for a reader: counts, starts early refreshes, and makes up for failed loads. */
+    private void serve(List<Item<V>> items, Mode mode, BulkLoader<V> loader) {
+        fetcher.fetch(items, mode, loader);
+        List<Item<V>> failed = new ArrayList<>(0);
+        for (Item<V> item : items) {
+            Found found = item.found;
+            counters.count(found == null ? Found.Source.NOTHING : found.source());
+            if (found == null) {
+                failed.add(item);
+            } else if (found.isRefreshDue() && mode == Mode.GET) {
+                String key = item.key.text();
+                long stamp = found.stamp();
+                background.refresh(
+                        key,
+                        () -> load(List.of(key), stamp, Mode.GET, loader).forEach(error -> {
+                            throw error;
+                        }));
+            }
+        }
+        if (!failed.isEmpty() && mode == Mode.GET) {
+            fetcher.makeUpFor(failed);
+        }
+    }
+
+    /** Fetches only to fill the cache, and returns what failed. */
+    private List<CacheLoadException> load(List<String> keys, long spurned, Mode mode, BulkLoader<V> loader) {
+        requests.ensureOpen();
+        List<Item<V>> items = keys.stream()
+                .map(key -> new Item<V>(keyspace.key(key), spurned))
+                .toList();
+        fetcher.fetch(items, mode, loader);
+        return items.stream().map(item -> item.error).filter(Objects::nonNull).toList();
+    }
+}

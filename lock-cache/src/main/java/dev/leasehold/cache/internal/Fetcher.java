@@ -1,0 +1,187 @@
+package dev.leasehold.cache.internal;
+
+import dev.leasehold.cache.BulkLoader;
+import dev.leasehold.cache.CacheLoadException;
+import dev.leasehold.cache.internal.protocol.Call;
+import dev.leasehold.cache.internal.protocol.Counters;
+import dev.leasehold.cache.internal.protocol.Found;
+import dev.leasehold.cache.internal.protocol.Key;
+import dev.leasehold.cache.internal.protocol.Load;
+import dev.leasehold.cache.internal.protocol.Lookup;
+import dev.leasehold.cache.internal.protocol.Lookup.Mode;
+import dev.leasehold.cache.internal.protocol.RedisLevel;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.internal.runtime.Outcome;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a caller through the protocol: waits for it, runs the loads that it hands out, and decodes its answers. */
+final class Fetcher<V> {
+    private static final Logger LOG = LoggerFactory.getLogger(Fetcher.class);
+
+    private final Loop loop;
+    private final RedisLevel level;
+    private final Counters counters;
+    private final CacheSettings<V> settings;
+    private final LoaderGuard<V> guard;
+    private final @Nullable LocalLevel<V> local;
+
+    Fetcher(
+            Loop loop,
+            RedisLevel level,
+            CacheSettings<V> settings,
+            LoaderGuard<V> guard,
+            @Nullable LocalLevel<V> local) {
+        this.loop = loop;
+        this.level = level;
+        this.settings = settings;
+        this.guard = guard;
+        this.local = local;
+        counters = level.counters();
+    }
+
+    /** Gives each item its value or its error. */
+    void fetch(List<Item<V>> items, Mode mode, BulkLoader<V> loader) {
+        if (items.isEmpty()) {
+            return;
+        }
+        Map<String, V> loaded = new HashMap<>();
+        List<Item<V>> unreadable = attempt(items, mode, loader, loaded);
+        if (!unreadable.isEmpty()) {
+            // A second unreadable value means that another codec writes to this cache. Trying for ever would not help.
+            unreadable = attempt(unreadable, mode == Mode.REFRESH ? Mode.GET : mode, loader, loaded);
+            unreadable.forEach(item -> item.error = new CacheLoadException(
+                    CacheLoadException.Reason.LOADER_FAILED,
+                    "Cannot decode " + level.label(item.key) + ", even after a new load: do all its users have the"
+                            + " same codec?",
+                    item.decodeError));
+        }
+    }
+
+    /** Gives failed items a stale value or the fallback, or throws the error of the first that has neither. */
+    void makeUpFor(List<Item<V>> failed) {
+        for (Item<V> item : failed) {
+            if (item.error != null && item.error.reason() == CacheLoadException.Reason.INTERRUPTED) {
+                throw item.error;
+            }
+        }
+        if (!settings.timing().staleOnError().isZero()) {
+            // Read again, since the value that was there before the load may have been invalidated during it.
+            attempt(failed, Mode.PEEK_AFTER_ERROR, keys -> Map.of(), Map.of());
+        }
+        Function<String, V> fallback = settings.fallback();
+        for (Item<V> item : failed) {
+            if (item.found != null && item.found.source() != Found.Source.NOTHING) {
+                counters.staleHits.add(item.found.source() == Found.Source.STALE ? 1 : 0);
+            } else if (fallback != null) {
+                counters.fallbacks.increment();
+                item.value = Optional.ofNullable(fallback.apply(item.key.text()));
+            } else {
+                throw Objects.requireNonNull(item.error);
+            }
+        }
+    }
+
+    /** Returns the items whose value could not be decoded. */
+    private List<Item<V>> attempt(List<Item<V>> items, Mode mode, BulkLoader<V> loader, Map<String, V> loaded) {
+        Call call = new Call(level, mode, guard.heldByThisThread());
+        List<Lookup> lookups = new ArrayList<>(items.size());
+        for (Item<V> item : items) {
+            item.ticket = local == null ? null : local.ticket(item.key);
+            lookups.add(call.add(item.key, item.spurned));
+        }
+        List<Load> loads = await(call, items.get(0).key, call::start);
+        while (!loads.isEmpty()) {
+            Runnable ending = guard.run(loads, loader, loaded);
+            loads = await(call, items.get(0).key, next -> {
+                ending.run();
+                call.resume(next);
+            });
+        }
+        List<Item<V>> unreadable = new ArrayList<>(0);
+        for (int i = 0; i < items.size(); i++) {
+            Item<V> item = items.get(i);
+            try {
+                if (!take(item, lookups.get(i).result(), loaded)) {
+                    unreadable.add(item);
+                }
+            } catch (CacheLoadException e) {
+                item.error = e;
+            }
+        }
+        return unreadable;
+    }
+
+    private List<Load> await(Call call, Key first, Consumer<Outcome<List<Load>>> step) {
+        Blocking<List<Load>> next = new Blocking<>(loop);
+        loop.drive(() -> step.accept(next));
+        try {
+            return next.await();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            loop.run(() -> call.cancel(() -> guard.interruption(first, e)));
+            return List.of();
+        }
+    }
+
+    private boolean take(Item<V> item, Found found, Map<String, V> loaded) {
+        if (found.source() == Found.Source.LOADED) {
+            item.value = Optional.ofNullable(loaded.get(item.key.text()));
+        } else {
+            try {
+                byte[] payload = found.payload();
+                item.value = payload == null
+                        ? Optional.empty()
+                        : Optional.of(settings.codec().decode(payload));
+            } catch (IOException | RuntimeException e) {
+                counters.badEntries.increment();
+                // The exception's message may quote the value.
+                LOG.warn(
+                        "The entry for {} cannot be decoded ({}), and counts as a miss",
+                        level.label(item.key),
+                        e.getClass().getName());
+                item.spurned = found.stamp();
+                item.decodeError = e;
+                return false;
+            }
+        }
+        item.found = found;
+        if (local != null && item.ticket != null) {
+            local.keep(item.key, item.ticket, item.value, found.freshUntil());
+        }
+        return true;
+    }
+
+    /** One key of a call, and what became of it. */
+    static final class Item<V> {
+        final Key key;
+        Optional<V> value = Optional.empty();
+
+        @Nullable
+        Found found;
+
+        @Nullable
+        CacheLoadException error;
+
+        private long spurned;
+        private LocalLevel.@Nullable Ticket ticket;
+        private @Nullable Exception decodeError;
+
+        /** {@code spurned} is the stamp of a value that will not do, or 0. */
+        Item(Key key, long spurned) {
+            this.key = key;
+            this.spurned = spurned;
+        }
+    }
+}

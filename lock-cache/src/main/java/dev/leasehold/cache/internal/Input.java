@@ -1,0 +1,65 @@
+package dev.leasehold.cache.internal;
+
+import dev.leasehold.internal.Limits;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** The cache's stated limits on input, and the checks that enforce them. */
+public final class Input {
+    static final int MAX_VALUE_BYTES = 16 << 20;
+
+    /** Keys in one bulk load, which is also what Redis is asked for at once. */
+    static final int BATCH = 1000;
+
+    private static final int MAX_NAME_CHARS = 256;
+
+    private Input() {}
+
+    public static String name(String what, String name) {
+        if (text(what, name, MAX_NAME_CHARS).isEmpty()) {
+            throw new IllegalArgumentException(what + " must not be empty");
+        }
+        return name;
+    }
+
+    public static long positive(String what, long number) {
+        if (number < 1) {
+            throw new IllegalArgumentException(what + " must be at least 1, but is " + number);
+        }
+        return number;
+    }
+
+    /** UTF-8 would turn half of a surrogate pair into a question mark, and so one text into another. */
+    public static String wellFormed(String what, String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
+                throw new IllegalArgumentException(what + " has half of a surrogate pair at index " + (i - 1));
+            }
+        }
+        return text;
+    }
+
+    static String key(String key) {
+        return text("key", key, Limits.MAX_NAME_CHARS);
+    }
+
+    /** Checks all the keys, drops repeats, and cuts them into batches. */
+    static List<List<String>> batches(Collection<String> keys, int size) {
+        List<String> distinct =
+                Limits.present("keys", keys).stream().map(Input::key).distinct().toList();
+        List<List<String>> batches = new ArrayList<>();
+        for (int from = 0; from < distinct.size(); from += size) {
+            batches.add(distinct.subList(from, Math.min(from + size, distinct.size())));
+        }
+        return batches;
+    }
+
+    private static String text(String what, String text, int maxChars) {
+        if (Limits.present(what, text).length() > maxChars) {
+            throw new IllegalArgumentException(
+                    what + " is too long: " + text.length() + " characters, and the limit is " + maxChars);
+        }
+        return wellFormed(what, text);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.leasehold.cache.internal;
+
+import dev.leasehold.LockUnavailableException;
+import dev.leasehold.cache.KeyFilter;
+import dev.leasehold.cache.internal.protocol.Bloom;
+import dev.leasehold.cache.internal.protocol.KeyHash;
+import dev.leasehold.cache.internal.protocol.Keyspace;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Retry;
+import dev.leasehold.internal.runtime.Loop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** The blocking face of the {@link Bloom} filter. A rebuild sets the bits here, and sends them in one request. */
+final class SharedFilter implements KeyFilter {
+
+    private final DefaultLockClient client;
+    private final Requests requests;
+    private final Keyspace keyspace;
+    private final Bloom bloom;
+    private final FilterSize size;
+    private final Duration maxWait;
+
+    SharedFilter(
+            DefaultLockClient client,
+            Requests requests,
+            Keyspace keyspace,
+            Bloom bloom,
+            FilterSize size,
+            Duration maxWait) {
+        this.client = client;
+        this.requests = requests;
+        this.keyspace = keyspace;
+        this.bloom = bloom;
+        this.size = size;
+        this.maxWait = maxWait;
+    }
+
+    @Override
+    public void addAll(Collection<String> keys) {
+        Input.batches(keys, Input.BATCH).forEach(batch -> askForEach(batch, bloom::add));
+    }
+
+    @Override
+    public List<String> retainAdmitted(Collection<String> keys) {
+        List<String> admitted = new ArrayList<>();
+        for (List<String> batch : Input.batches(keys, Input.BATCH)) {
+            Map<String, Boolean> answers = askForEach(
+                    batch,
+                    (key, callback) -> bloom.mightContain(
+                            key, Callback.of(callback::onAnswer, failure -> callback.onAnswer(true))));
+            batch.stream().filter(key -> answers.getOrDefault(key, true)).forEach(admitted::add);
+        }
+        return admitted;
+    }
+
+    @Override
+    public <E extends Exception> void rebuild(Lister<E> lister) throws E, InterruptedException {
+        Limits.present("lister", lister);
+        requests.ensureOpen();
+        String action = "rebuild the Bloom filter of " + keyspace.label();
+        client.runWithLock(keyspace.lockName("filter"), maxWait, lease -> {
+            byte[] header = client.request(action, done -> bloom.begin(size.bits(), size.hashes(), done));
+            byte[] bitmap = new byte[Bloom.HEADER_BYTES + (size.bits() + 7) / 8];
+            try {
+                lister.list(key -> {
+                    KeyHash hash = KeyHash.of(Input.key(key));
+                    // A lister may well use a parallel stream.
+                    synchronized (bitmap) {
+                        hash.setBits(bitmap, size.bits(), size.hashes());
+                    }
+                });
+            } catch (Throwable e) {
+                client.engine()
+                        .loop()
+                        .run(() -> bloom.finish(header, new byte[0], Callback.of(done -> {}, failure -> {})));
+                throw e;
+            }
+            finish(action, header, bitmap);
+        });
+    }
+
+    private void finish(String action, byte[] header, byte[] bitmap) {
+        Loop loop = client.engine().loop();
+        long timeout = client.engine().settings().commandTimeout().toNanos() * (1 + (bitmap.length >> 20));
+        boolean replaced = requests.<Boolean>await(
+                () -> action,
+                done -> Retry.within(loop, timeout, attempt -> bloom.finish(header, bitmap, attempt), done));
+        if (!replaced) {
+            throw new LockUnavailableException(
+                    "Cannot " + action + ": Redis lost the keys that were added meanwhile, so run it again", null);
+        }
+    }
+
+    private Map<String, Boolean> askForEach(List<String> keys, BiConsumer<String, Callback<Boolean>> request) {
+        Map<String, Boolean> answers = new HashMap<>();
+        List<Failure> failures = new ArrayList<>();
+        return requests.await(() -> "use the Bloom filter of " + keyspace.label(), done -> {
+            Runnable finishIfLast = () -> {
+                if (answers.size() == keys.size()) {
+                    done.onAnswer(answers);
+                } else if (answers.size() + failures.size() == keys.size()) {
+                    done.onFailure(failures.get(0));
+                }
+            };
+            for (String key : keys) {
+                request.accept(
+                        key,
+                        Callback.of(
+                                answer -> {
+                                    answers.put(key, answer);
+                                    finishIfLast.run();
+                                },
+                                failure -> {
+                                    failures.add(failure);
+                                    finishIfLast.run();
+                                }));
+            }
+        });
+    }
+}

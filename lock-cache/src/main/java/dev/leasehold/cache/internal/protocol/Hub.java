@@ -1,0 +1,73 @@
+package dev.leasehold.cache.internal.protocol;
+
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Redis;
+import dev.leasehold.internal.redis.Retry;
+import dev.leasehold.internal.runtime.Loop;
+import java.lang.ref.WeakReference;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Consumer;
+
+/** What all the caches of one client share. Subscriptions are permanent, so each name and slot is set up only once. */
+public final class Hub {
+    // The engine's close hook keeps its hub alive, so that this map keeps neither.
+    private static final Map<Engine, WeakReference<Hub>> HUBS = new WeakHashMap<>();
+
+    final Engine engine;
+    final Loop loop;
+    final Redis redis;
+    final Set<Call> waitingCalls = new LinkedHashSet<>();
+    private final Map<String, Keyspace> keyspaces = new HashMap<>();
+    private final Map<Integer, Heartbeat> heartbeats = new HashMap<>();
+    private final Set<Runnable> closeHooks = new LinkedHashSet<>();
+
+    private Hub(Engine engine, Redis redis) {
+        this.engine = engine;
+        this.loop = engine.loop();
+        this.redis = redis;
+        engine.onClose(() -> {
+            List.copyOf(waitingCalls).forEach(call -> call.end(Engine::closedError));
+            List.copyOf(closeHooks).forEach(loop::callback);
+        });
+    }
+
+    public static Hub of(Engine engine, Redis redis) {
+        synchronized (HUBS) {
+            WeakReference<Hub> known = HUBS.get(engine);
+            Hub hub = known == null ? null : known.get();
+            if (hub == null) {
+                hub = new Hub(engine, redis);
+                HUBS.put(engine, new WeakReference<>(hub));
+            }
+            return hub;
+        }
+    }
+
+    public Keyspace keyspace(String name) {
+        return keyspaces.computeIfAbsent(name, key -> new Keyspace(this, name));
+    }
+
+    /** Runs {@code hook} on a callback thread when the client closes, unless it has been removed. */
+    public void addCloseHook(Runnable hook) {
+        closeHooks.add(hook);
+    }
+
+    public void removeCloseHook(Runnable hook) {
+        closeHooks.remove(hook);
+    }
+
+    Heartbeat heartbeat(int slot) {
+        return heartbeats.computeIfAbsent(slot, key -> new Heartbeat(this, slot));
+    }
+
+    /** Repeats the request for up to the command timeout. */
+    <T> void ask(Consumer<Callback<T>> request, Callback<T> callback) {
+        Retry.within(loop, engine.settings().commandTimeout().toNanos(), request, callback);
+    }
+}

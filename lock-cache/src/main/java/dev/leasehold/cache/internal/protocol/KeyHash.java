@@ -1,0 +1,30 @@
+package dev.leasehold.cache.internal.protocol;
+
+import dev.leasehold.internal.Text;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+
+/** Two 48-bit numbers from a key's SHA-256, small enough to stay exact in Lua. */
+public record KeyHash(long first, long second) {
+    public static KeyHash of(String key) {
+        try {
+            ByteBuffer digest =
+                    ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(Text.bytes(key)));
+            return new KeyHash(digest.getLong() >>> 16, digest.getLong() >>> 16);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Sets the bits that {@code cache-filter.lua} tests, in a bitmap that starts with room for the header. */
+    public void setBits(byte[] bitmap, int bits, int hashes) {
+        long position = first;
+        long step = second;
+        for (int round = 1; round <= hashes; round++) {
+            position = (position + step) % bits;
+            step += round;
+            bitmap[Bloom.HEADER_BYTES + (int) (position >> 3)] |= (byte) (0x80 >> (position & 7));
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package dev.leasehold.cache.internal.protocol;
+
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.redis.Callback;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's search for one key. Its result may be read from outside the loop once its {@link Call} has ended. */
+public final class Lookup {
+    public enum Mode {
+        /** Load on a miss. */
+        GET,
+        /** Load, whatever Redis has. */
+        REFRESH,
+        /** Never load. */
+        PEEK,
+        /** Never load, and accept a value that is as stale as is allowed when a load has failed. */
+        PEEK_AFTER_ERROR
+    }
+
+    private enum State {
+        ASKING,
+        WAITING,
+        LOADING,
+        DONE
+    }
+
+    final Key key;
+    final Call call;
+    long startedAt;
+    long generation;
+    long spurned;
+    private State state = State.ASKING;
+    private @Nullable Found found;
+    private @Nullable Supplier<? extends RuntimeException> error;
+
+    Lookup(Call call, Key key, long spurned) {
+        this.call = call;
+        this.key = key;
+        this.spurned = spurned;
+    }
+
+    public Key key() {
+        return key;
+    }
+
+    /** Returns the answer, or throws why there is none. */
+    public Found result() {
+        if (error != null) {
+            throw error.get();
+        }
+        return Objects.requireNonNull(found);
+    }
+
+    boolean isDone() {
+        return state == State.DONE;
+    }
+
+    boolean isLoading() {
+        return state == State.LOADING;
+    }
+
+    void start() {
+        startedAt = call.level.tick();
+        Read.start(call.level, this);
+    }
+
+    void onRead(long seenGeneration, @Nullable Entry entry) {
+        generation = seenGeneration;
+        if (entry != null && entry.hasValue(generation)) {
+            if (call.mode == Mode.REFRESH) {
+                spurned = entry.stamp();
+            } else if (entry.stamp() != spurned && serve(entry)) {
+                return;
+            }
+        }
+        if (!mayLoad()) {
+            return;
+        }
+        Entry.LeaseId lease = entry == null ? null : entry.lease();
+        Bloom filter = call.level.filter;
+        if (filter == null || entry != null || call.mode == Mode.REFRESH) {
+            call.level.flight(key).join(this, lease);
+            return;
+        }
+        Consumer<Boolean> onVerdict = admitted -> {
+            if (admitted) {
+                call.level.flight(key).join(this, null);
+            } else {
+                succeed(Found.empty(Found.Source.FILTERED));
+            }
+        };
+        filter.mightContain(key.text, Callback.of(onVerdict, failure -> {
+            call.level.noteFailure(failure);
+            onVerdict.accept(true);
+        }));
+    }
+
+    void onRedisFailed() {
+        if (mayLoad()) {
+            call.level.flight(key).strand(this);
+        }
+    }
+
+    void markWaiting() {
+        if (state == State.ASKING) {
+            moveTo(State.WAITING);
+        }
+    }
+
+    void run(Load load) {
+        call.granted.add(load);
+        moveTo(State.LOADING);
+    }
+
+    void succeed(Found answer) {
+        if (!isDone()) {
+            found = answer;
+            moveTo(State.DONE);
+        }
+    }
+
+    void fail(Supplier<? extends RuntimeException> cause) {
+        if (!isDone()) {
+            error = cause;
+            moveTo(State.DONE);
+        }
+    }
+
+    private boolean serve(Entry entry) {
+        Timing timing = call.level.timing;
+        long now = call.level.hub.loop.now();
+        long freshUntil = key.shard.loopTime(entry.freshUntilMicros());
+        Duration grace = call.mode == Mode.PEEK_AFTER_ERROR ? timing.staleOnError() : timing.staleWhileRefreshing();
+        // A caller that cannot load cannot start the refresh that a stale value calls for.
+        boolean mayBeStale = !entry.isAbsence() && call.mode != Mode.PEEK;
+        if (now >= freshUntil + (mayBeStale ? grace.toNanos() : 0)) {
+            return false;
+        }
+        boolean refreshDue = !entry.isAbsence()
+                && now >= freshUntil - timing.refreshAhead().toNanos()
+                && now >= key.shard.loopTime(entry.leaseUntilMicros());
+        succeed(entry.found(now < freshUntil ? Found.Source.REDIS : Found.Source.STALE, freshUntil, refreshDue));
+        return true;
+    }
+
+    /** Ends the lookup if it must not go on to a load. */
+    private boolean mayLoad() {
+        if (call.level.hub.engine.isClosed()) {
+            fail(Engine::closedError);
+        } else if (call.mode == Mode.PEEK || call.mode == Mode.PEEK_AFTER_ERROR) {
+            succeed(Found.empty(Found.Source.NOTHING));
+        } else if (call.heldByCaller.contains(key.text)) {
+            fail(() -> new IllegalStateException("The loader or writer of " + call.level.label(key)
+                    + " asked the cache for the same key, and would wait for itself"));
+        } else if (!isDone()) {
+            call.startDeadline();
+        }
+        return !isDone();
+    }
+
+    private void moveTo(State next) {
+        boolean wasAsking = state == State.ASKING;
+        state = next;
+        call.onProgress(wasAsking, next == State.DONE);
+    }
+}

@@ -1,0 +1,137 @@
+package dev.leasehold.cache.internal.protocol;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Reply;
+import dev.leasehold.internal.redis.Request;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One cache's side of the protocol.
+ *
+ * <p>A user's {@link Call} has a {@link Lookup} for each key, which starts with a {@link Read}. Lookups that miss join
+ * the key's {@link Flight}, which bids for the {@link RebuildLease}. A grant becomes a {@link Load}, which one caller
+ * runs for all. A {@link Write} takes the lease from anyone, and an invalidation deletes it, so an older load cannot
+ * store.
+ *
+ * <p>One rule keeps invalidated values from being served: a lookup takes a value or rides on a load only if the load
+ * starts after the lookup did, or Redis showed that value or that load's lease to a request sent after the lookup began.
+ */
+public final class RedisLevel {
+    private static final Logger LOG = LoggerFactory.getLogger(RedisLevel.class);
+    private static final long WARNING_PERIOD_NANOS = SECONDS.toNanos(30);
+
+    final Hub hub;
+    final Keyspace keyspace;
+    final Timing timing;
+    final Counters counters = new Counters();
+    final @Nullable Bloom filter;
+    final Map<String, Read> reads = new HashMap<>();
+    final Map<String, Flight> flights = new HashMap<>();
+    private long ticks;
+    private long nextWarningAt;
+
+    public RedisLevel(Keyspace keyspace, Timing timing, boolean filtered) {
+        this.hub = keyspace.hub;
+        this.keyspace = keyspace;
+        this.timing = timing;
+        filter = filtered ? new Bloom(keyspace) : null;
+    }
+
+    public Counters counters() {
+        return counters;
+    }
+
+    public Optional<Bloom> filter() {
+        return Optional.ofNullable(filter);
+    }
+
+    /** Names the key in messages. May be called from outside the loop. */
+    public String label(Key key) {
+        return Text.quote(key.text) + " in " + keyspace.label;
+    }
+
+    public void invalidate(Key key, Callback<Boolean> callback) {
+        Callback<Boolean> done = afterChange(callback, () -> key.shard.feed.onInvalidated(key.text));
+        Consumer<Callback<Reply>> delete =
+                attempt -> hub.redis.send(new Request(key.shard.invalidate, key.inRedis, Shard.NONE, attempt));
+        // A key is also invalidated when its row is new. The entry goes even if the filter cannot be reached.
+        Both<Boolean, Reply> both = new Both<>((admitted, deleted) -> done.onAnswer(true), done::onFailure);
+        admit(key, both.first());
+        hub.ask(delete, both.second());
+    }
+
+    public void put(Key key, byte[] payload, Callback<Boolean> callback) {
+        Write.begin(this, key, false, Callback.of(write -> write.commit(payload, callback), callback::onFailure));
+    }
+
+    /** Starts a write-through: until it is committed, the old value is served but no load can store. */
+    public void beginWrite(Key key, Callback<Write> callback) {
+        Write.begin(this, key, true, callback);
+    }
+
+    public void clear(Callback<Boolean> callback) {
+        clearFrom(0, callback);
+    }
+
+    private void clearFrom(int index, Callback<Boolean> callback) {
+        if (index == keyspace.shards.length) {
+            callback.onAnswer(true);
+            return;
+        }
+        Shard shard = keyspace.shards[index];
+        Both<Long, Boolean> both = new Both<>((generation, rest) -> callback.onAnswer(true), callback::onFailure);
+        hub.ask(shard::startGeneration, afterChange(both.first(), shard.feed::startEra));
+        clearFrom(index + 1, both.second());
+    }
+
+    /** Adds the key to the filter, if there is one. */
+    void admit(Key key, Callback<Boolean> callback) {
+        if (filter == null) {
+            callback.onAnswer(true);
+        } else {
+            filter.add(key.text, callback);
+        }
+    }
+
+    /** Tells this client's local levels before the caller, and also when the change may not have reached Redis. */
+    <T> Callback<T> afterChange(Callback<T> callback, Runnable tellLocalLevels) {
+        return Callback.of(
+                answer -> {
+                    tellLocalLevels.run();
+                    callback.onAnswer(answer);
+                },
+                failure -> {
+                    counters.redisFailures.increment();
+                    tellLocalLevels.run();
+                    callback.onFailure(failure);
+                });
+    }
+
+    Flight flight(Key key) {
+        return flights.computeIfAbsent(key.text, text -> new Flight(this, key));
+    }
+
+    /** Orders the starts of lookups and loads. */
+    long tick() {
+        return ++ticks;
+    }
+
+    /** For a failure that no caller is told of. */
+    void noteFailure(Failure failure) {
+        counters.redisFailures.increment();
+        if (hub.loop.now() >= nextWarningAt && !hub.engine.isClosed()) {
+            nextWarningAt = hub.loop.now() + WARNING_PERIOD_NANOS;
+            hub.loop.callback(() -> LOG.warn("The {} goes on without Redis: {}", keyspace.label, failure.message()));
+        }
+    }
+}

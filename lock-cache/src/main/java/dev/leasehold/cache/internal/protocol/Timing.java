@@ -1,0 +1,30 @@
+package dev.leasehold.cache.internal.protocol;
+
+import java.time.Duration;
+
+/**
+ * How long entries and waits last.
+ *
+ * @param jitter the largest share by which a time to live is shortened
+ * @param absentTtl zero if absence is not cached
+ */
+public record Timing(
+        Duration ttl,
+        Duration absentTtl,
+        double jitter,
+        Duration refreshAhead,
+        Duration staleWhileRefreshing,
+        Duration staleOnError,
+        Duration maxWait,
+        Duration loadTimeout) {
+
+    long freshMillis(boolean absent, long random) {
+        long millis = (absent ? absentTtl : ttl).toMillis();
+        return millis - Math.floorMod(random, (long) (millis * jitter) + 1);
+    }
+
+    /** How long Redis keeps an entry after it has gone stale. */
+    long staleMillis(boolean absent) {
+        return absent ? 0 : Math.max(staleWhileRefreshing.toMillis(), staleOnError.toMillis());
+    }
+}

@@ -1,0 +1,42 @@
+-- Shared functions: a cache entry, which holds a value, a rebuild lease or both. It needs tokens.lua for the clock.
+-- The format is one line and then the value's bytes, with times in server microseconds:
+--   LH1 <kind> <generation> <stamp> <fresh until> <lease generation> <lease stamp> <lease until> <waited> <owner>
+
+local function text(number)
+  return string.format('%.0f', number)
+end
+
+local function dropValue(entry)
+  entry.kind, entry.generation, entry.stamp, entry.freshUntil, entry.payload = '-', '0', '0', '0', ''
+end
+
+local function dropLease(entry)
+  entry.leaseGeneration, entry.leaseStamp, entry.leaseUntil, entry.waited, entry.owner = '0', '0', '0', '0', ''
+end
+
+-- Anything else at the key reads as an empty entry. MGET, unlike GET, does not fail on another type.
+local function read(key)
+  local raw = redis.call('MGET', key)[1] or ''
+  local e, first, last = {raw = raw}
+  first, last, e.kind, e.generation, e.stamp, e.freshUntil, e.leaseGeneration, e.leaseStamp, e.leaseUntil, e.waited,
+    e.owner = string.find(raw, '^LH1 ([VA%-]) (%d+) (%d+) (%d+) (%d+) (%d+) (%d+) ([01]) ([^\n]*)\n')
+  if first then
+    e.headerLength = last
+  else
+    dropValue(e)
+    dropLease(e)
+  end
+  return e
+end
+
+local function write(key, e, millis)
+  local header = table.concat({'LH1', e.kind, e.generation, e.stamp, e.freshUntil, e.leaseGeneration, e.leaseStamp,
+    e.leaseUntil, e.waited, e.owner}, ' ')
+  redis.call('SET', key, header .. '\n' .. (e.payload or string.sub(e.raw, e.headerLength + 1)), 'PX', millis)
+end
+
+-- Writes the entry back, to last as long as before and at least the given milliseconds.
+local function rewrite(key, entry, millis)
+  write(key, entry, text(math.max(redis.call('PTTL', key), tonumber(millis))))
+end
+
