@@ -62,7 +62,7 @@ final class Read implements Callback<Read.Seen> {
         Entry entry = Entry.parse(raw);
         if (entry == null) {
             level.counters.badEntries.increment();
-            level.hub.loop.callback(
+            level.hub.loop.log(
                     () -> LOG.warn("The entry for {} has an unknown format, and counts as a miss", level.label(key)));
         }
         return entry;

@@ -131,7 +131,7 @@ public final class RedisLevel {
         counters.redisFailures.increment();
         if (hub.loop.now() >= nextWarningAt && !hub.engine.isClosed()) {
             nextWarningAt = hub.loop.now() + WARNING_PERIOD_NANOS;
-            hub.loop.callback(() -> LOG.warn("The {} goes on without Redis: {}", keyspace.label, failure.message()));
+            hub.loop.log(() -> LOG.warn("The {} goes on without Redis: {}", keyspace.label, failure.message()));
         }
     }
 }
