@@ -2,8 +2,9 @@
 -- A queue is a sorted set with two members for each waiter: its owner, scored by arrival, and '.' .. owner, scored by
 -- minus the time at which its place lapses unless it asks again. Times are server microseconds.
 
-local function enqueue(queue, owner, placeMillis)
-  redis.call('ZADD', queue, 'NX', micros(), owner)
+-- A quorum gives the time of arrival, so that all its nodes agree on the order.
+local function enqueue(queue, owner, placeMillis, arrival)
+  redis.call('ZADD', queue, 'NX', arrival or micros(), owner)
   redis.call('ZADD', queue, -(micros() + placeMillis * 1000), '.' .. owner)
   redis.call('PEXPIRE', queue, placeMillis)
 end

@@ -19,8 +19,8 @@ final class Bid implements Callback<Answer> {
     private final Engine engine;
     private final Loop loop;
     private final Line line;
-    private final Claim claim;
     private final long firstAskedAt;
+    private Claim claim;
     private Loop.@Nullable Timer timer;
     private long askedAt;
     private int failures;
@@ -37,6 +37,7 @@ final class Bid implements Callback<Answer> {
         this.line = line;
         this.claim = claim;
         firstAskedAt = loop.now();
+        leftTrace = claim.store() instanceof StatefulStore;
         engine.offers().add(claim.owner(), this);
     }
 
@@ -51,6 +52,9 @@ final class Bid implements Callback<Answer> {
             inFlight = true;
             askedAt = loop.now();
             askedToQueue = line.isPatient();
+            if (claim.store() instanceof StatefulStore store) {
+                continueAs(store.successor(claim));
+            }
             claim.store().acquire(claim, askedToQueue, this);
         }
     }
@@ -116,6 +120,14 @@ final class Bid implements Callback<Answer> {
         } else {
             timer = loop.in(Backoff.nanos(loop, ++failures), this::ask);
             line.onFailure(failure);
+        }
+    }
+
+    private void continueAs(Claim next) {
+        if (!next.owner().equals(claim.owner())) {
+            engine.offers().remove(claim.owner());
+            engine.offers().add(next.owner(), this);
+            claim = next;
         }
     }
 
