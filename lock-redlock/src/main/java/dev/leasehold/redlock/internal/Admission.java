@@ -1,0 +1,116 @@
+package dev.leasehold.redlock.internal;
+
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides from one roll call which newcomers may vote, and makes them voters.
+ *
+ * <p>A process is put on a majority's rosters before its first vote. So if every process on the rosters has answered,
+ * no voter has been replaced, and newcomers vote at once. Otherwise a newcomer may stand where a voter stood, with its
+ * locks and tokens forgotten. It sits out the longest lease, and then gets the highest counter of the voters.
+ */
+final class Admission {
+    private static final Logger LOG = LoggerFactory.getLogger(Admission.class);
+
+    private final Quorum quorum;
+    private final List<Report> reports;
+    private final Runnable done;
+    private final Set<String> roster = new LinkedHashSet<>();
+    private boolean replaced;
+
+    /** {@code reports} are from at least a majority. */
+    Admission(Quorum quorum, List<Report> reports, Runnable done) {
+        this.quorum = quorum;
+        this.reports = reports;
+        this.done = done;
+    }
+
+    void start() {
+        List<Report> newcomers =
+                reports.stream().filter(report -> !report.admitted()).toList();
+        List<Report> ready = newcomers.isEmpty() ? newcomers : ready(newcomers);
+        if (ready.isEmpty()) {
+            done.run();
+            return;
+        }
+        ready.forEach(report -> roster.add(report.run()));
+        // Counters are read after the sit-out, when no attempt that counted the old process can still win.
+        write(reports, 0, counters -> {
+            long floor = Math.max(Collections.max(counters), quorum.micros() - Attempt.BLOCK);
+            write(ready, floor, ignored -> {
+                ready.forEach(this::welcome);
+                done.run();
+            });
+        });
+    }
+
+    private List<Report> ready(List<Report> newcomers) {
+        reports.forEach(report -> roster.addAll(report.roster()));
+        quorum.members.stream()
+                .filter(member -> reports.stream().noneMatch(report -> report.member().index == member.index))
+                .map(Member::admittedRun)
+                .filter(run -> !run.isEmpty())
+                .forEach(roster::add);
+        replaced = !reports.stream().map(Report::run).toList().containsAll(roster);
+        if (!replaced) {
+            return newcomers;
+        }
+        long longest =
+                reports.stream().mapToLong(Report::longestLeaseMillis).max().orElseThrow();
+        long sitOut = Math.max(longest, quorum.engine.settings().leaseTime().toMillis());
+        List<Report> ripe =
+                newcomers.stream().filter(report -> report.ageMillis() > sitOut).toList();
+        int voters = reports.size() - newcomers.size();
+        // With too many new for the counters ever to be restored, the set starts again, all together, from the clock.
+        boolean restorable = quorum.size() - newcomers.size() >= quorum.veto();
+        boolean admits = restorable ? voters >= quorum.veto() : ripe.size() == newcomers.size();
+        for (Report report : newcomers) {
+            if (report.ageMillis() <= sitOut) {
+                report.member().markAbsent(Member.sittingOut(sitOut - report.ageMillis()));
+            } else if (!admits) {
+                String why = "it has restarted or is new, and cannot vote until its token counters are restored from "
+                        + quorum.veto() + " other nodes";
+                report.member().markAbsent(new Failure(Failure.Kind.SUSPENDED, why, null));
+            }
+        }
+        return admits ? ripe : List.of();
+    }
+
+    /** Goes on only if all the given nodes answer. If not, the next roll call starts afresh. */
+    private void write(List<Report> nodes, long floor, Consumer<List<Long>> then) {
+        List<Long> counters = new ArrayList<>();
+        int[] pending = {nodes.size()};
+        Runnable settle = () -> {
+            if (--pending[0] == 0 && counters.size() == nodes.size()) {
+                then.accept(counters);
+            } else if (pending[0] == 0) {
+                done.run();
+            }
+        };
+        for (Report report : nodes) {
+            Callback<Long> callback = Callback.of(
+                    counter -> {
+                        counters.add(counter);
+                        settle.run();
+                    },
+                    failure -> settle.run());
+            report.member().admit(report.run(), roster, quorum.size(), floor, callback);
+        }
+    }
+
+    private void welcome(Report report) {
+        report.member().markAdmitted(report.run());
+        if (replaced) {
+            quorum.loop.log(() -> LOG.info("Redis at {} has sat out its time, and votes", report.member().address));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package dev.leasehold.redlock.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.lock.Answer;
+import dev.leasehold.internal.lock.Owner;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+
+/**
+ * One try for a lock and its tokens.
+ *
+ * <p>The acquire proposes a token. A node that grants the lock stores the proposal in the same step, and says what its
+ * counter was before. The proposal wins if that was lower on a majority: any later winner meets one of those nodes, so
+ * its tokens are higher. If a majority grants the lock but the proposal was too low, a higher one is written back.
+ */
+final class Attempt {
+    /** The tokens just below the proposal come with it, for handing the lock on within the client. */
+    static final int BLOCK = 64;
+
+    private static final int MAX_WRITE_BACKS = 5;
+    private static final int MAX_RUN_OFFS = 4;
+    private static final byte[] NO_TICKET = {};
+
+    private final Quorum quorum;
+    private final Candidacy candidacy;
+    private final boolean patient;
+    private final Callback<Answer> callback;
+    private long startedAt;
+    private long proposal;
+    private int writeBacks;
+    private int runOffs;
+
+    /** {@code patient} says that the claim keeps a place in the queue, and will ask again. */
+    Attempt(Quorum quorum, Candidacy candidacy, boolean patient, Callback<Answer> callback) {
+        this.quorum = quorum;
+        this.candidacy = candidacy;
+        this.patient = patient;
+        this.callback = callback;
+    }
+
+    void start() {
+        startedAt = quorum.loop.now();
+        writeBacks = 0;
+        proposal = quorum.micros();
+        byte[] token = Text.bytes(proposal);
+        byte[] ticket = ticket();
+        poll((member, vote) -> candidacy.seat(member).acquire(token, ticket, vote));
+    }
+
+    private byte[] ticket() {
+        return patient || runOffs > 0 ? candidacy.ticket() : NO_TICKET;
+    }
+
+    private void poll(BiConsumer<Member, Callback<Vote>> ask) {
+        new Ballot<Vote>(quorum, this::fail).impatient().hold(ask, this::isClear, this::decide);
+    }
+
+    private boolean isClear(Ballot<Vote> ballot) {
+        int granted = ballot.count(Vote::isGranted);
+        return granted >= quorum.majority() || granted + ballot.pending() < quorum.majority();
+    }
+
+    private void decide(Ballot<Vote> ballot) {
+        if (ballot.hasMajority(vote -> vote.accepts(proposal))) {
+            win(ballot.answers());
+        } else if (ballot.hasMajority(Vote::isGranted) && writeBacks < MAX_WRITE_BACKS) {
+            writeBack(ballot.answers());
+        } else if (writeBacks > 0) {
+            fail(ballot.failure("no majority of the Redis nodes stored the fencing token"));
+        } else {
+            lose(ballot.answers());
+        }
+    }
+
+    private void win(List<Vote> votes) {
+        long first = proposal - BLOCK + 1;
+        for (Vote vote : votes) {
+            if (vote.accepts(proposal)) {
+                first = Math.max(first, vote.counter() + 1);
+            }
+        }
+        candidacy.onWon();
+        callback.onAnswer(new Answer.Granted(first, (int) (proposal - first + 1), startedAt, candidacy.leaseMillis()));
+    }
+
+    private void writeBack(List<Vote> votes) {
+        long highest = votes.stream().mapToLong(Vote::counter).max().orElseThrow();
+        // Each round leaps further, to get ahead of other names that keep raising the same counter.
+        proposal = Math.max(quorum.micros(), highest + ((long) BLOCK << (3 * writeBacks++)));
+        byte[] token = Text.bytes(proposal);
+        poll((member, vote) -> candidacy.seat(member).writeBack(token, vote));
+    }
+
+    private void lose(List<Vote> votes) {
+        candidacy.undo(ticket());
+        List<Answer.Held> obstacles =
+                votes.stream().map(Vote::obstacle).filter(Objects::nonNull).toList();
+        List<Owner> rivals = obstacles.stream().map(Answer.Held::holder).toList();
+        Owner leader = Collections.max(rivals, Comparator.comparingInt(rival -> Collections.frequency(rivals, rival)));
+        if (!patient && Collections.frequency(rivals, leader) < quorum.majority() && runOffs < MAX_RUN_OFFS) {
+            // Perhaps nobody has won. Callers with one try would all leave, so they queue briefly to settle it.
+            quorum.loop.in(MILLISECONDS.toNanos(1L << runOffs++), this::start);
+            return;
+        }
+        long millisLeft = obstacles.stream()
+                .mapToLong(Answer.Held::millisLeft)
+                .filter(left -> left >= 0)
+                .min()
+                .orElse(-1);
+        callback.onAnswer(new Answer.Held(leader, millisLeft));
+    }
+
+    private void fail(Failure failure) {
+        candidacy.undo(ticket());
+        callback.onFailure(failure);
+    }
+}

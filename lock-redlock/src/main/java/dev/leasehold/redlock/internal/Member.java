@@ -1,0 +1,195 @@
+package dev.leasehold.redlock.internal;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.lock.Answer;
+import dev.leasehold.internal.lock.Claim;
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.lock.Offers;
+import dev.leasehold.internal.lock.Owner;
+import dev.leasehold.internal.lock.RedisStore;
+import dev.leasehold.internal.lock.Store;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Keys;
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.redis.Node;
+import dev.leasehold.internal.redis.Operation;
+import dev.leasehold.internal.redis.Reply;
+import dev.leasehold.internal.redis.Request;
+import dev.leasehold.internal.redis.Script;
+import dev.leasehold.internal.runtime.Loop;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/** One node of the quorum: its script calls, and whether its votes count. */
+final class Member {
+    private static final Script ACQUIRE =
+            Script.load("tokens", "publish", "queue", "quorum-counters", "quorum-acquire");
+    private static final Script WRITE_BACK = Script.load("quorum-counters", "quorum-write-back");
+    private static final Script UNDO = Script.load("tokens", "publish", "queue", "quorum-wake", "quorum-undo");
+    private static final Script RELEASE = Script.load("tokens", "publish", "queue", "quorum-wake", "release");
+    private static final Script SPREAD = Script.load("tokens", "publish", "queue", "quorum-spread");
+    private static final Script ROLL_CALL = Script.load("tokens", "quorum-roll-call");
+    private static final Script ADMIT = Script.load("quorum-admit");
+    private static final byte[] PLACE_MILLIS = Text.bytes(Claim.PLACE_MILLIS);
+    private static final byte[][] NONE = {};
+    private static final Failure UNCHECKED =
+            new Failure(Failure.Kind.NOT_RUN, "not yet checked for a restart, so it cannot vote", null);
+
+    final int index;
+    final String address;
+    final Node node;
+
+    /** Renewing and inspecting are the same as on a single server. */
+    final Store store;
+
+    final Leftovers leftovers = new Leftovers();
+
+    private final Loop loop;
+    private final Runnable onDoubt;
+    private final byte[][] recordAndMarker;
+    private final Operation acquire;
+    private final Operation writeBack;
+    private final Operation undo;
+    private final Operation release;
+    private final Operation spread;
+    private String admittedRun = "";
+    private @Nullable Failure absence = UNCHECKED;
+
+    /** {@code onDoubt} runs when the node turns out to have restarted or lost its counters. */
+    Member(Engine engine, Link link, int index, Runnable onDoubt) {
+        this.index = index;
+        this.onDoubt = onDoubt;
+        loop = engine.loop();
+        address = link.address();
+        node = new Node(loop, link, engine.settings(), false);
+        store = new RedisStore(node, engine.offers());
+        Keys keys = node.keys();
+        byte[][] record = {keys.beside(0, "quorum")};
+        byte[] channels = Offers.channelPrefix(keys, 0);
+        recordAndMarker = new byte[][] {record[0], keys.beside(0, "node")};
+        acquire = Operation.granting(ACQUIRE, 0, record, new byte[][] {PLACE_MILLIS});
+        writeBack = Operation.of(WRITE_BACK, 0, record, NONE);
+        undo = Operation.of(UNDO, 0, NONE, new byte[][] {PLACE_MILLIS, channels});
+        release = Operation.granting(RELEASE, 0, record, new byte[][] {channels});
+        spread = Operation.of(SPREAD, 0);
+    }
+
+    /** The process that was last reached at this address, or empty. */
+    String run() {
+        return node.serverRun();
+    }
+
+    /** The process that was last known to be a voter, or empty. */
+    String admittedRun() {
+        return admittedRun;
+    }
+
+    /** Returns why this node may not be asked for a vote, or null if it may. */
+    @Nullable
+    Failure absence() {
+        return absence;
+    }
+
+    void markAdmitted(String run) {
+        admittedRun = run;
+        absence = null;
+    }
+
+    void markAbsent(Failure why) {
+        absence = why;
+    }
+
+    void acquire(WireClaim claim, byte[] proposal, byte[] ticket, Callback<Vote> callback) {
+        byte[][] args = {claim.owner, claim.lease, claim.counter, proposal, ticket};
+        node.send(new Request(acquire, claim.lockAndQueue, args, counted(callback)).forLease(claim.leaseMillis));
+    }
+
+    void writeBack(WireClaim claim, byte[] proposal, Callback<Vote> callback) {
+        byte[][] args = {claim.owner, claim.lease, claim.counter, proposal};
+        byte[][] lock = {claim.lockAndQueue[0]};
+        node.send(new Request(writeBack, lock, args, counted(callback)).forLease(claim.leaseMillis));
+    }
+
+    void undo(WireClaim claim, byte[] ticket, Callback<Reply> callback) {
+        node.send(new Request(undo, claim.lockAndQueue, new byte[][] {claim.owner, ticket}, callback));
+    }
+
+    void spread(WireClaim claim, Callback<Reply> callback) {
+        byte[][] args = {claim.owner, claim.lease};
+        node.send(new Request(spread, claim.lockAndQueue, args, callback).forLease(claim.leaseMillis));
+    }
+
+    /** Answers false only if the claim surely did not hold this node's key. */
+    void release(WireClaim claim, Callback<Boolean> callback) {
+        Callback<Reply> onReply = callback.from(reply -> reply.number() == 1 || reply.repeated());
+        node.send(new Request(release, claim.lockAndQueue, new byte[][] {claim.owner}, onReply));
+    }
+
+    void report(Callback<Report> callback) {
+        Callback<Reply> onReply = Callback.of(
+                reply -> {
+                    if (reply.list().isEmpty()) {
+                        // The node was flushed, and a greeting brings its marker back.
+                        node.connect(Callback.of(greeted -> report(callback), callback::onFailure));
+                    } else {
+                        callback.onAnswer(Report.of(this, reply, loop.now()));
+                    }
+                },
+                callback::onFailure);
+        node.send(new Request(Operation.of(ROLL_CALL, 0), recordAndMarker, NONE, onReply));
+    }
+
+    /**
+     * Adds to the roster of the process {@code run}, and with a positive {@code floor}, admits it. Answers with its
+     * highest counter.
+     */
+    void admit(String run, Collection<String> roster, int nodes, long floor, Callback<Long> callback) {
+        byte[][] args = {
+            Text.bytes(run),
+            Text.bytes(String.join(" ", roster)),
+            Text.bytes(nodes),
+            Text.bytes(floor > 0 ? "" + floor : "")
+        };
+        Callback<Reply> onReply = Callback.of(
+                reply -> {
+                    if (reply.number() < 0) {
+                        callback.onFailure(UNCHECKED);
+                    } else {
+                        callback.onAnswer(reply.number());
+                    }
+                },
+                callback::onFailure);
+        node.send(new Request(Operation.of(ADMIT, 0), recordAndMarker, args, onReply));
+    }
+
+    /** Passes on only the votes of the process that was admitted when they were asked for. */
+    private Callback<Reply> counted(Callback<Vote> callback) {
+        String voter = admittedRun;
+        return Callback.of(reply -> count(reply, voter, callback), callback::onFailure);
+    }
+
+    private void count(Reply reply, String voter, Callback<Vote> callback) {
+        boolean granted = reply.value() instanceof Long;
+        if (!voter.equals(run()) || (!granted && reply.number(0) == -2)) {
+            if (absence == null) {
+                absence = UNCHECKED;
+                onDoubt.run();
+            }
+            callback.onFailure(granted ? UNCHECKED.as(Failure.Kind.UNKNOWN) : UNCHECKED);
+        } else if (granted) {
+            callback.onAnswer(new Vote(reply.number(), null));
+        } else if (reply.number(0) == 0) {
+            callback.onAnswer(new Vote(0, new Answer.Held(new Owner(reply.bytes(2)), reply.number(1))));
+        } else {
+            callback.onFailure(sittingOut(reply.number(1)));
+        }
+    }
+
+    static Failure sittingOut(long millis) {
+        return new Failure(
+                Failure.Kind.SUSPENDED,
+                "it has restarted, and sits out another " + millis + " ms, until the leases from before have run out",
+                null);
+    }
+}

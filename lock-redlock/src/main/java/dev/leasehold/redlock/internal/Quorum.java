@@ -1,0 +1,81 @@
+package dev.leasehold.redlock.internal;
+
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.runtime.Loop;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes, and what they are as a set: how many decide, and what time they keep. */
+final class Quorum {
+    final Engine engine;
+    final Loop loop;
+    final List<Member> members;
+
+    /** Less than the caller's timeout, so that its error can say what each node did. */
+    final long timeoutNanos;
+
+    private long clockOffsetMicros;
+
+    Quorum(Engine engine, List<Link> links, Runnable onDoubt) {
+        this.engine = engine;
+        loop = engine.loop();
+        timeoutNanos = engine.settings().commandTimeout().toNanos() / 5 * 4;
+        members = IntStream.range(0, links.size())
+                .mapToObj(index -> new Member(engine, links.get(index), index, onDoubt))
+                .toList();
+    }
+
+    int size() {
+        return members.size();
+    }
+
+    int majority() {
+        return size() / 2 + 1;
+    }
+
+    /** The fewest nodes that include one of every majority. */
+    int veto() {
+        return size() - majority() + 1;
+    }
+
+    /** Estimates the nodes' median clock. It makes tickets, and token proposals that are likely to be accepted. */
+    long micros() {
+        return loop.now() / 1000 + clockOffsetMicros;
+    }
+
+    boolean knowsTime() {
+        return clockOffsetMicros != 0;
+    }
+
+    /** Corrects the clock no more than the readings demand, so that one slow reply does not set it back. */
+    void setClock(List<Report> reports) {
+        long least = median(
+                reports.stream().map(r -> r.micros() - r.heardAt() / 1000).toList());
+        long most = median(
+                reports.stream().map(r -> r.micros() - r.askedAt() / 1000).toList());
+        clockOffsetMicros = Math.max(least, Math.min(clockOffsetMicros, most));
+    }
+
+    /** Returns the refusal for a member that is the same process as another, whose vote would count twice. */
+    @Nullable
+    Failure duplicate(Member member) {
+        String run = member.run();
+        for (Member other : members) {
+            if (other.index != member.index && !run.isEmpty() && run.equals(other.run())) {
+                return new Failure(
+                        Failure.Kind.REFUSED,
+                        member.address + " and " + other.address
+                                + " are the same server, and a duplicate cannot count towards a majority",
+                        null);
+            }
+        }
+        return null;
+    }
+
+    private static long median(List<Long> values) {
+        return values.stream().sorted().toList().get((values.size() - 1) / 2);
+    }
+}

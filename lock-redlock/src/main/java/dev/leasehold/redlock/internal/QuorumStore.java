@@ -1,0 +1,162 @@
+package dev.leasehold.redlock.internal;
+
+import dev.leasehold.internal.client.Backend;
+import dev.leasehold.internal.lock.Answer;
+import dev.leasehold.internal.lock.Claim;
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.lock.Owner;
+import dev.leasehold.internal.lock.Release;
+import dev.leasehold.internal.lock.StatefulStore;
+import dev.leasehold.internal.lock.Store;
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Keys;
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.redis.Redis;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+
+/**
+ * The mutex on a majority of independent servers. Waiting, renewal, loss and local hand-off are the {@link Engine}'s.
+ *
+ * <p>Each claim has a {@link Candidacy}, with a {@link Seat} at each {@link Member}. An {@link Attempt} wins the lock
+ * and its tokens by {@link Ballot}. The {@link RollCall} finds nodes that have restarted, and {@link Admission} lets
+ * them vote again. The safety argument is in {@code docs/redlock.md}.
+ */
+public final class QuorumStore implements StatefulStore, Backend {
+    private final Engine engine;
+    private final Quorum quorum;
+    private final RollCall rollCall;
+    private final Keys keys;
+    private final byte[] queuePrefix;
+    private final Map<Owner, Candidacy> candidacies = new HashMap<>();
+
+    /** The engine must not take a push as proof. */
+    public QuorumStore(Engine engine, List<Link> links) {
+        this.engine = engine;
+        quorum = new Quorum(engine, links, this::callRoll);
+        rollCall = new RollCall(quorum);
+        keys = quorum.members.get(0).node.keys();
+        queuePrefix = keys.beside(0, "q:");
+    }
+
+    @Override
+    public Store mutex() {
+        return this;
+    }
+
+    @Override
+    public Optional<Redis> redis() {
+        return Optional.empty();
+    }
+
+    @Override
+    public void connect(Callback<Boolean> callback) {
+        quorum.members.forEach(member -> engine.offers().listen(member.node, 0));
+        rollCall.connect(callback);
+    }
+
+    @Override
+    public void close() {
+        rollCall.close();
+        quorum.members.forEach(member -> member.node.close());
+    }
+
+    @Override
+    public Claim successor(Claim claim) {
+        Candidacy candidacy = candidacy(claim);
+        if (!candidacy.isSpoilt()) {
+            return claim;
+        }
+        Claim next = new Claim(this, claim.name(), engine.owners().next(), claim.leaseMillis());
+        candidacy(next).takePlaceOf(candidacy);
+        Release.inBackground(engine, claim, false);
+        return next;
+    }
+
+    @Override
+    public void acquire(Claim claim, boolean queue, Callback<Answer> callback) {
+        candidacy(claim).acquire(queue, callback);
+    }
+
+    @Override
+    public void renew(Claim claim, Callback<Renewal> callback) {
+        candidacy(claim).renew(callback);
+    }
+
+    @Override
+    public void release(Claim claim, Callback<Boolean> callback) {
+        Candidacy candidacy = candidacies.remove(claim.owner());
+        BiConsumer<Member, Callback<Boolean>> ask;
+        if (candidacy != null) {
+            ask = candidacy::releaseAt;
+        } else {
+            // A repeat, or another client's claim.
+            WireClaim wire = new WireClaim(claim, keys, queuePrefix);
+            ask = (member, released) -> member.release(wire, released);
+        }
+        // It waits for the nodes that had the key, not just any majority, so that the next caller finds one free.
+        new Ballot<Boolean>(quorum, callback::onFailure)
+                .impatient()
+                .hold(
+                        ask,
+                        ballot -> ballot.hasMajority(held -> held) || ballot.hasVeto(held -> !held),
+                        ballot -> callback.onAnswer(!ballot.hasVeto(held -> !held)));
+    }
+
+    @Override
+    public void inspect(String name, Callback<Optional<Holding>> callback) {
+        new Ballot<Optional<Holding>>(quorum, callback::onFailure)
+                .impatient()
+                .hold(
+                        (member, holding) -> member.store.inspect(name, holding),
+                        ballot -> leading(ballot).size() >= quorum.majority()
+                                || ballot.count(Optional::isEmpty) - absent() >= quorum.veto(),
+                        ballot -> callback.onAnswer(holding(ballot)));
+    }
+
+    /** An owner holds the lock unless its keys fall short of a majority even with the nodes that cannot say. */
+    private Optional<Holding> holding(Ballot<Optional<Holding>> ballot) {
+        List<Holding> keysHeld = leading(ballot);
+        long unsure = Math.max(absent(), quorum.size() - ballot.answers().size());
+        if (keysHeld.isEmpty() || keysHeld.size() + unsure < quorum.majority()) {
+            return Optional.empty();
+        }
+        return Optional.of(new Holding(
+                keysHeld.get(0).owner(),
+                keysHeld.stream().mapToLong(Holding::millisLeft).min().orElseThrow(),
+                keysHeld.stream().mapToInt(Holding::waiters).max().orElseThrow()));
+    }
+
+    /** A node that may not vote may have forgotten a key. */
+    private long absent() {
+        return quorum.members.stream()
+                .filter(member -> member.absence() != null)
+                .count();
+    }
+
+    /** The keys of the owner that has the most. */
+    private static List<Holding> leading(Ballot<Optional<Holding>> ballot) {
+        return ballot.answers().stream()
+                .flatMap(Optional::stream)
+                .collect(Collectors.groupingBy(Holding::owner, LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .max(Comparator.comparingInt(List::size))
+                .orElse(List.of());
+    }
+
+    private Candidacy candidacy(Claim claim) {
+        return candidacies.computeIfAbsent(
+                claim.owner(), owner -> new Candidacy(quorum, claim, new WireClaim(claim, keys, queuePrefix)));
+    }
+
+    private void callRoll() {
+        rollCall.start();
+    }
+}

@@ -1,0 +1,165 @@
+package dev.leasehold.redlock.internal;
+
+import dev.leasehold.internal.redis.Callback;
+import dev.leasehold.internal.redis.Failure;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One claim at one node. Its requests go one at a time, so that an undo or a release follows the acquire that it takes
+ * back, however late the node is. While one is in flight, only the latest of those that follow is kept.
+ */
+final class Seat {
+    private static final Failure UNDO_IN_DOUBT =
+            new Failure(Failure.Kind.NOT_RUN, "it has not answered an earlier request", null);
+
+    private final Member member;
+    private final WireClaim claim;
+    private @Nullable Runnable next;
+    private boolean busy;
+    private boolean holds;
+    private boolean leftTrace;
+    private boolean inDoubt;
+    private boolean undoMayRun;
+
+    Seat(Member member, WireClaim claim) {
+        this.member = member;
+        this.claim = claim;
+    }
+
+    /** Whether the node last said that it has the claim's key. */
+    boolean holds() {
+        return holds;
+    }
+
+    /** Whether an undo went unanswered. It could delete any later grant to this owner, so none may count. */
+    boolean isSpoilt() {
+        return undoMayRun && !busy;
+    }
+
+    /** Returns why the node's word on this claim cannot be trusted now, or null if it can. */
+    @Nullable
+    Failure doubt() {
+        return undoMayRun ? UNDO_IN_DOUBT : null;
+    }
+
+    /** With an empty ticket, the claim stays out of the queue. */
+    void acquire(byte[] proposal, byte[] ticket, Callback<Vote> callback) {
+        vote(ticket.length > 0, callback, counted -> member.acquire(claim, proposal, ticket, counted));
+    }
+
+    void writeBack(byte[] proposal, Callback<Vote> callback) {
+        vote(false, callback, counted -> member.writeBack(claim, proposal, counted));
+    }
+
+    /** Gives back the key, if the node has granted it or may have. */
+    void undo(byte[] ticket) {
+        submit(() -> {
+            if ((holds || inDoubt) && !undoMayRun) {
+                undoMayRun = true;
+                member.undo(
+                        claim,
+                        ticket,
+                        exchange(
+                                reply -> {
+                                    holds = false;
+                                    undoMayRun = false;
+                                },
+                                failure -> undoMayRun = failure.kind() == Failure.Kind.UNKNOWN,
+                                null));
+            }
+        });
+    }
+
+    /** Sets the key where it is missing, for a claim that a majority has just renewed. */
+    void spread() {
+        submit(() -> {
+            leftTrace = true;
+            member.spread(claim, exchange(reply -> holds = reply.number() == 1, this::noteFailure, null));
+        });
+    }
+
+    /** The last request. If it fails, the node gets it again when it is back. */
+    void release(Callback<Boolean> callback) {
+        submit(() -> {
+            if (!leftTrace) {
+                callback.onAnswer(false);
+                return;
+            }
+            member.release(
+                    claim,
+                    exchange(
+                            held -> {
+                                if (inDoubt) {
+                                    member.leftovers.add(claim, false);
+                                }
+                            },
+                            failure -> member.leftovers.add(claim, inDoubt),
+                            callback));
+        });
+    }
+
+    private void vote(boolean queues, Callback<Vote> callback, Consumer<Callback<Vote>> send) {
+        submit(() -> {
+            Failure obstacle = undoMayRun ? UNDO_IN_DOUBT : member.absence();
+            if (obstacle != null) {
+                callback.onFailure(obstacle);
+                return;
+            }
+            send.accept(exchange(
+                    vote -> {
+                        holds = vote.isGranted();
+                        leftTrace |= holds || queues;
+                    },
+                    this::noteFailure,
+                    callback));
+        });
+    }
+
+    private void noteFailure(Failure failure) {
+        inDoubt |= failure.kind() == Failure.Kind.UNKNOWN;
+        leftTrace |= inDoubt;
+    }
+
+    private void submit(Runnable request) {
+        if (busy) {
+            next = request;
+        } else {
+            request.run();
+        }
+    }
+
+    /** Occupies the seat until the reply. The seat notes the result and moves on before {@code callback} hears it. */
+    private <T> Callback<T> exchange(
+            Consumer<T> onAnswer, Consumer<Failure> onFailure, @Nullable Callback<T> callback) {
+        busy = true;
+        return new Callback<>() {
+            @Override
+            public void onAnswer(T answer) {
+                onAnswer.accept(answer);
+                moveOn();
+                if (callback != null) {
+                    callback.onAnswer(answer);
+                }
+            }
+
+            @Override
+            public void onFailure(Failure failure) {
+                onFailure.accept(failure);
+                moveOn();
+                if (callback != null) {
+                    callback.onFailure(failure);
+                }
+            }
+        };
+    }
+
+    private void moveOn() {
+        Runnable request = next;
+        next = null;
+        busy = false;
+        if (request != null) {
+            request.run();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package dev.leasehold.redlock.internal;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.lock.Claim;
+import dev.leasehold.internal.redis.Keys;
+import java.util.Arrays;
+
+/** A claim as the scripts take it, encoded once for all nodes. */
+final class WireClaim {
+    /** Enough that busy names seldom spoil each other's proposals, and no state per name. Part of the stored format. */
+    private static final int COUNTERS = 1024;
+
+    final byte[][] lockAndQueue;
+    final byte[] owner;
+    final byte[] counter;
+    final byte[] lease;
+    final long leaseMillis;
+
+    WireClaim(Claim claim, Keys keys, byte[] queuePrefix) {
+        byte[] name = Text.bytes(claim.name());
+        lockAndQueue = new byte[][] {keys.lock(name), Keys.join(queuePrefix, name)};
+        owner = claim.owner().bytes();
+        // From the bytes, since strings that differ only in broken surrogates are one key.
+        counter = Text.bytes(Math.floorMod(Arrays.hashCode(name), COUNTERS));
+        leaseMillis = claim.leaseMillis();
+        lease = Text.bytes(leaseMillis);
+    }
+}
