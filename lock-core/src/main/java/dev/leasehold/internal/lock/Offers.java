@@ -53,6 +53,11 @@ public final class Offers implements Subscriber {
     }
 
     @Override
+    public boolean subscribesAsNeeded() {
+        return true;
+    }
+
+    @Override
     public void onListening() {
         List.copyOf(bids.values()).forEach(Bid::ask);
     }
