@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.Lock;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -121,5 +122,20 @@ class InterruptTest extends Rig {
                 .isTrue();
         reply.release();
         awaitNothingLeft();
+    }
+
+    @Execution(CONCURRENT)
+    @Test
+    void aLockIsNotOfferedToAWaiterThatLeavesInTheSameRequest() {
+        LockClient client = proxiedClient(LONG_LEASE);
+        // Behind a held request the two bids travel together: one is granted, one queued. So do their releases.
+        FaultProxy.Fault first = proxy().holdReplies("lock:first");
+        client.acquireAsync("first", PATIENCE).cancel(false);
+        first.await();
+        client.acquireAsync(NAME, PATIENCE).cancel(false);
+        client.acquireAsync(NAME, PATIENCE).cancel(false);
+        first.release();
+        client.close();
+        assertThat(holderOf(KEY)).isNull();
     }
 }
