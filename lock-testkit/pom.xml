@@ -30,6 +30,18 @@
       <version>2.0.5</version>
       <optional>true</optional>
     </dependency>
+    <!-- Runs the library's scripts in the simulator and the in-memory client. -->
+    <dependency>
+      <groupId>org.luaj</groupId>
+      <artifactId>luaj-jse</artifactId>
+      <version>3.0.1</version>
+    </dependency>
+    <!-- Optional: only ScheduleArbitraries needs it. -->
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <optional>true</optional>
+    </dependency>
     <!-- Only its server binaries are used, and only where no server is installed. -->
     <dependency>
       <groupId>com.github.codemonstur</groupId>
@@ -48,4 +60,43 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>simulate</id>
+      <properties>
+        <schedules>10000</schedules>
+        <seed>1</seed>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>simulate</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>-XX:+UseSerialGC</argument>
+                    <argument>-Dslf4j.internal.verbosity=ERROR</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>dev.leasehold.testkit.sim.internal.LongRun</argument>
+                    <argument>${schedules}</argument>
+                    <argument>${seed}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

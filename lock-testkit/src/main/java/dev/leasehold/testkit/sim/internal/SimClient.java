@@ -1,0 +1,99 @@
+package dev.leasehold.testkit.sim.internal;
+
+import dev.leasehold.internal.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** A machine that runs one client process after another. Its clock and its routes outlast a crash. */
+public final class SimClient {
+    final Clock clock;
+    long pausedUntil;
+
+    private final World world;
+    private final int index;
+    private final String name;
+    private final Topology topology;
+    private final Settings settings;
+    private final SplittableRandom random;
+    private final List<Route> routes = new ArrayList<>();
+    private @Nullable SimProcess process;
+    private long downUntil;
+    private long pauseAfterRequest;
+
+    SimClient(World world, int index, Topology topology, Settings settings) {
+        this.world = world;
+        this.index = index;
+        this.topology = topology;
+        this.settings = settings;
+        name = "client " + index;
+        random = world.newRandom();
+        // A monotonic clock starts anywhere, and may overflow.
+        clock = new Clock(world.events(), random.nextLong());
+        world.servers().forEach(server -> routes.add(new Route(world, server, random.split())));
+    }
+
+    public int index() {
+        return index;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Route routeTo(SimServer server) {
+        return routes.get(server.index);
+    }
+
+    public void pause(long nanos) {
+        pausedUntil = Math.max(pausedUntil, world.now() + nanos);
+        world.disturbedUntil(pausedUntil);
+        world.count("pauses");
+        world.trace().span(name, Trace.Style.PAUSE, pausedUntil, "paused");
+        world.trace().note(name, () -> "is paused");
+        world.events().at(pausedUntil, () -> {
+            if (process != null && world.now() >= pausedUntil) {
+                world.trace().note(name, () -> "resumes");
+                process.resume();
+            }
+        });
+    }
+
+    public void crash(long downNanos) {
+        if (process != null) {
+            process.kill();
+            process = null;
+            world.count("crashes");
+        }
+        pausedUntil = 0;
+        downUntil = Math.max(downUntil, world.now() + downNanos);
+        world.disturbedUntil(downUntil);
+        world.trace().span(name, Trace.Style.DOWN, downUntil, "crashed");
+        world.events().at(downUntil, this::start);
+    }
+
+    void start() {
+        if (process == null && world.now() >= downUntil) {
+            process = new SimProcess(world, this, random.split(), topology, settings);
+        }
+    }
+
+    void setClockRate(int partsPerMillion) {
+        clock.setRate(partsPerMillion);
+        if (process != null) {
+            process.armAlarm();
+        }
+    }
+
+    void pauseAfterNextRequest(long nanos) {
+        pauseAfterRequest = nanos;
+    }
+
+    void onRequestSent() {
+        if (pauseAfterRequest > 0 && !world.isCalm()) {
+            pause(pauseAfterRequest);
+        }
+        pauseAfterRequest = 0;
+    }
+}

@@ -1,0 +1,177 @@
+package dev.leasehold.testkit.sim.internal;
+
+import static dev.leasehold.testkit.sim.internal.Events.MICROS;
+
+import dev.leasehold.internal.Settings;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.runtime.Environment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One life of a client. Its events wait while it is paused, and are dropped once it has crashed. */
+public final class SimProcess implements Environment {
+    /** The longest that a thread takes to get a core. */
+    static final long SCHEDULING = 20 * MICROS;
+
+    final List<Ledger.Entry> openLeases = new ArrayList<>();
+
+    private final World world;
+    private final SimClient client;
+    private final SplittableRandom random;
+    private final List<Runnable> deferred = new ArrayList<>();
+    private @Nullable DefaultLockClient locks;
+    private @Nullable Runnable alarm;
+    private long alarmAt;
+    private int alarmsSet;
+    private int unfinishedWork;
+    private boolean alive = true;
+
+    SimProcess(World world, SimClient client, SplittableRandom random, Topology topology, Settings settings) {
+        this.world = world;
+        this.client = client;
+        this.random = random;
+        long timeout = settings.commandTimeout().toNanos();
+        in(0, () -> {
+            locks = topology.connect(
+                            this,
+                            settings,
+                            address -> new SimLink(world, this, client.routeTo(world.server(address)), timeout))
+                    .start();
+            world.onStarted(this);
+        });
+    }
+
+    public World world() {
+        return world;
+    }
+
+    public SimClient client() {
+        return client;
+    }
+
+    /** Only its methods that do not block may be called. */
+    public DefaultLockClient locks() {
+        return Objects.requireNonNull(locks);
+    }
+
+    public SplittableRandom newRandom() {
+        return random.split();
+    }
+
+    public boolean isAlive() {
+        return alive;
+    }
+
+    /** Runs {@code task} in this process after a true delay. */
+    public void in(long nanos, Runnable task) {
+        at(world.now() + nanos, task);
+    }
+
+    /** Declares work that the run waits for, until {@link #finishWork()} or a crash. */
+    public void beginWork() {
+        unfinishedWork++;
+        world.unfinishedWork++;
+    }
+
+    public void finishWork() {
+        unfinishedWork--;
+        world.unfinishedWork--;
+    }
+
+    /** Runs {@code next} with the stage's value or error. Unlike in a stage, an exception from it fails the run. */
+    public <T extends @Nullable Object> void when(
+            CompletionStage<T> stage, BiConsumer<@Nullable T, @Nullable Throwable> next) {
+        var unused = stage.handle((value, error) -> {
+            try {
+                next.accept(value, error instanceof CompletionException ? error.getCause() : error);
+            } catch (RuntimeException | AssertionError e) {
+                world.threw(e);
+            }
+            return true;
+        });
+    }
+
+    /** Adds a line to the timeline. */
+    public void note(Supplier<String> text) {
+        world.trace().note(client.name(), text);
+    }
+
+    void at(long time, Runnable task) {
+        world.events().at(time, () -> {
+            if (alive && world.now() < client.pausedUntil) {
+                deferred.add(task);
+            } else if (alive) {
+                task.run();
+                world.afterEventIn(this);
+            }
+        });
+    }
+
+    /** Threads wake in any order. */
+    void resume() {
+        deferred.forEach(task -> in(random.nextLong(SCHEDULING), task));
+        deferred.clear();
+    }
+
+    void kill() {
+        alive = false;
+        world.unfinishedWork -= unfinishedWork;
+        world.ledger().onCrash(this);
+    }
+
+    void armAlarm() {
+        int serial = ++alarmsSet;
+        Runnable task = alarm;
+        if (task != null) {
+            in(client.clock.trueNanos(Math.max(0, alarmAt - nanoTime())), () -> {
+                if (serial == alarmsSet) {
+                    alarm = null;
+                    task.run();
+                }
+            });
+        }
+    }
+
+    @Override
+    public long nanoTime() {
+        return client.clock.nanos();
+    }
+
+    @Override
+    public void setAlarm(long delayNanos, Runnable task) {
+        alarm = task;
+        alarmAt = nanoTime() + delayNanos;
+        armAlarm();
+    }
+
+    @Override
+    public void callback(Runnable task) {
+        in(SCHEDULING, task);
+    }
+
+    @Override
+    public void log(Runnable call) {}
+
+    @Override
+    public long randomLong() {
+        return random.nextLong();
+    }
+
+    @Override
+    public String process() {
+        return "1@client" + client.index();
+    }
+
+    @Override
+    public void close() {
+        alarm = null;
+        alarmsSet++;
+    }
+}

@@ -1,0 +1,44 @@
+package dev.leasehold.testkit.sim.internal;
+
+import dev.leasehold.internal.Settings;
+import dev.leasehold.internal.client.Backend;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.redis.Node;
+import dev.leasehold.internal.runtime.Environment;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.testkit.sim.Fault;
+import java.util.function.Function;
+
+/**
+ * How one run's clients reach its servers. A {@link Harness} makes one for each run, from a function that also adds the
+ * servers with {@link World#addServer}.
+ */
+@FunctionalInterface
+public interface Topology {
+    /**
+     * Builds a client, which the world then starts. Nothing here or in a workload may block.
+     *
+     * @param links makes a new link to the server that has an address
+     */
+    DefaultLockClient connect(Environment environment, Settings settings, Function<String, Link> links);
+
+    /** Returns true to handle a fault in place of the world, as for a failover that sentinels lead. */
+    default boolean inject(Fault fault) {
+        return false;
+    }
+
+    /** One server. On a failover its replica appears at the same address, as with a managed service. */
+    static Topology standalone(World world) {
+        String address = world.addServer("redis").address();
+        return (environment, settings, links) -> clientOf(environment, settings, links.apply(address));
+    }
+
+    /** The production client of one server. */
+    static DefaultLockClient clientOf(Environment environment, Settings settings, Link link) {
+        Loop loop = new Loop(environment);
+        Engine engine = new Engine(loop, settings, true);
+        return new DefaultLockClient(engine, Backend.of(engine, new Node(loop, link, settings, false)));
+    }
+}

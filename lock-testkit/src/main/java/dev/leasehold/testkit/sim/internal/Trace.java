@@ -1,0 +1,93 @@
+package dev.leasehold.testkit.sim.internal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Supplier;
+
+/** What happened in a run. Only a failure's replay records it, so texts are made lazily. */
+public final class Trace {
+    final List<Note> notes = new ArrayList<>();
+    final List<Span> spans = new ArrayList<>();
+
+    private final Events events;
+    private boolean recording;
+
+    public enum Style {
+        PAUSE,
+        NETWORK,
+        DOWN
+    }
+
+    enum Source {
+        FAULT,
+        STEP,
+        OTHER
+    }
+
+    record Note(long at, String lane, Source source, String text) {}
+
+    record Span(String lane, Style style, long from, long until, String label) {}
+
+    Trace(Events events, boolean recording) {
+        this.events = events;
+        this.recording = recording;
+    }
+
+    /** Adds a line to the timeline. The lane is a client's or a server's name. */
+    public void note(String lane, Supplier<String> text) {
+        add(lane, Source.OTHER, text);
+    }
+
+    /** As {@link #note}, and marks the moment in the picture. */
+    public void step(String lane, Supplier<String> text) {
+        add(lane, Source.STEP, text);
+    }
+
+    /** Draws a bar from now until a true time. */
+    public void span(String lane, Style style, long until, Object label) {
+        if (recording) {
+            String text = label.toString().toLowerCase(Locale.ROOT).replace('_', ' ');
+            spans.add(new Span(lane, style, events.now(), until, text));
+        }
+    }
+
+    void fault(Supplier<String> text) {
+        add("FAULT", Source.FAULT, text);
+    }
+
+    void stopNotes() {
+        recording = false;
+    }
+
+    static String seconds(long nanos) {
+        return String.format(Locale.ROOT, "%.3f s", nanos / 1e9);
+    }
+
+    /** Every fault, and the last {@code limit} other notes. */
+    String text(int limit) {
+        StringBuilder text = new StringBuilder();
+        long toSkip = notes.stream().filter(note -> note.source != Source.FAULT).count() - limit;
+        boolean skipping = false;
+        for (Note note : notes) {
+            boolean shown = note.source == Source.FAULT || toSkip-- <= 0;
+            if (shown) {
+                text.append(line(note.at, note.lane, note.text));
+            } else if (!skipping) {
+                text.append("       ...\n");
+            }
+            skipping = !shown;
+        }
+        return text.toString();
+    }
+
+    static String line(long at, String lane, String text) {
+        return String.format(Locale.ROOT, "%10s  %-9s %s\n", seconds(at), lane, text);
+    }
+
+    private void add(String lane, Source source, Supplier<String> text) {
+        if (recording) {
+            notes.add(new Note(events.now(), lane, source, text.get()));
+        }
+    }
+}

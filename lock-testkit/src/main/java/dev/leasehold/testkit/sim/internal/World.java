@@ -1,0 +1,256 @@
+package dev.leasehold.testkit.sim.internal;
+
+import static dev.leasehold.testkit.sim.internal.Events.MILLIS;
+import static dev.leasehold.testkit.sim.internal.Events.SECONDS;
+
+import dev.leasehold.ClientBuilder;
+import dev.leasehold.LockClient;
+import dev.leasehold.internal.Settings;
+import dev.leasehold.testkit.sim.Fault;
+import dev.leasehold.testkit.sim.Schedule;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of one schedule. Clients work under faults until the calm; all work that is begun must then end; and after a
+ * last rest the final checks run. A workload sets itself up with {@link #eachClient}, {@link #invariant} and
+ * {@link #atEnd}.
+ */
+public final class World {
+    public static final String PROGRESS = "every waiter gets through";
+    public static final String NO_ERROR = "nothing throws";
+
+    /** Covers a timeout and a repeated request after the last fault. */
+    private static final long AFTERMATH = 2 * SECONDS;
+
+    private static final long PATIENCE = 600 * SECONDS;
+    private static final long MAX_EVENTS = 5_000_000;
+
+    private final Schedule schedule;
+    private final Events events = new Events();
+    private final Trace trace;
+    private final Coverage coverage;
+    private final Guarantees guarantees;
+    private final Ledger ledger;
+    private final SplittableRandom seeds;
+    private final List<SimServer> servers = new ArrayList<>();
+    private final List<SimClient> clients = new ArrayList<>();
+    private final List<Consumer<SimProcess>> programs = new ArrayList<>();
+    private final List<Runnable> invariants = new ArrayList<>();
+    private final List<Runnable> finalChecks = new ArrayList<>();
+    private long calmAt = Schedule.LENGTH.toNanos();
+    private long eventsRun;
+    private @Nullable Violation violation;
+
+    int unfinishedWork;
+
+    record Violation(
+            String property,
+            String detail,
+            long at,
+            @Nullable Throwable cause) {}
+
+    World(Schedule schedule, Coverage coverage, boolean recording) {
+        this.schedule = schedule;
+        this.coverage = coverage;
+        seeds = new SplittableRandom(schedule.seed());
+        trace = new Trace(events, recording);
+        guarantees = new Guarantees(this);
+        ledger = new Ledger(this);
+    }
+
+    public Schedule schedule() {
+        return schedule;
+    }
+
+    public Events events() {
+        return events;
+    }
+
+    public long now() {
+        return events.now();
+    }
+
+    public Trace trace() {
+        return trace;
+    }
+
+    public Guarantees guarantees() {
+        return guarantees;
+    }
+
+    public Ledger ledger() {
+        return ledger;
+    }
+
+    public List<SimServer> servers() {
+        return servers;
+    }
+
+    public List<SimClient> clients() {
+        return clients;
+    }
+
+    /** Returns a stream of its own, so that one part's draws do not shift another's. */
+    public SplittableRandom newRandom() {
+        return seeds.split();
+    }
+
+    /** Adds a server, whose address is {@code name:6379}. Faults name servers by their order here. */
+    public SimServer addServer(String name) {
+        SimServer server = new SimServer(this, name, servers.size());
+        servers.add(server);
+        return server;
+    }
+
+    public SimServer server(String address) {
+        return servers.stream()
+                .filter(server -> server.address().equals(address))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("No simulated server is at " + address));
+    }
+
+    /** Runs {@code program} in each client at the start, and in each process that replaces a crashed one. */
+    public void eachClient(Consumer<SimProcess> program) {
+        programs.add(program);
+    }
+
+    /** Adds a condition that is checked after each event in a client. */
+    public void invariant(String name, BooleanSupplier holds) {
+        invariants.add(() -> {
+            if (!holds.getAsBoolean()) {
+                violate(name, "the invariant is false");
+            }
+        });
+    }
+
+    /** Adds a check for when all work has ended. It may call {@link #runFor}. */
+    public void atEnd(Runnable check) {
+        finalChecks.add(check);
+    }
+
+    /** Whether all faults are over. Workloads then begin no more than a last round. */
+    public boolean isCalm() {
+        return now() >= calmAt;
+    }
+
+    /** Puts off the calm, for a fault that takes effect later than its schedule says. */
+    public void disturbedUntil(long time) {
+        calmAt = Math.max(calmAt, time + AFTERMATH);
+    }
+
+    /** Counts something that a run is meant to reach. */
+    public void count(String what) {
+        coverage.add(what, 1);
+    }
+
+    /** Fails the run. Only the first violation is kept. */
+    public void violate(String property, String detail) {
+        violate(property, detail, null);
+    }
+
+    public void runFor(long nanos) {
+        runUntil(now() + nanos, () -> false);
+    }
+
+    void threw(Throwable error) {
+        violate(NO_ERROR, error.toString(), error);
+    }
+
+    @Nullable
+    Violation violation() {
+        return violation;
+    }
+
+    void run(Function<World, Topology> topologies, Consumer<World> workload) {
+        Topology topology = topologies.apply(this);
+        Settings settings = new SettingsBuilder()
+                .leaseTime(schedule.leaseTime())
+                .connectLazily()
+                .result();
+        for (int index = 0; index < schedule.clients(); index++) {
+            clients.add(new SimClient(this, index, topology, settings));
+        }
+        workload.accept(this);
+        if (programs.isEmpty()) {
+            throw new IllegalStateException("The clients have nothing to do: give them steps with everyClient");
+        }
+        Faults faults = new Faults(this, topology);
+        for (Fault fault : schedule.faults()) {
+            disturbedUntil((fault.atMillis() + (fault.kind().lasts() ? (long) fault.amount() : 0)) * MILLIS);
+            events.at(fault.atMillis() * MILLIS, () -> faults.inject(fault));
+        }
+        clients.forEach(SimClient::start);
+        while (!isCalm() && violation == null) {
+            runUntil(calmAt, () -> false);
+        }
+        runUntil(calmAt + PATIENCE, () -> unfinishedWork == 0);
+        if (unfinishedWork > 0) {
+            violate(PROGRESS, "work is unfinished " + PATIENCE / SECONDS + " s after the last fault");
+        }
+        runFor(AFTERMATH);
+        finalChecks.forEach(Runnable::run);
+        coverage.add("events", eventsRun);
+    }
+
+    /** Goes on past a violation, so that a picture shows how it ends. */
+    void runOn(long nanos) {
+        long limit = now() + nanos;
+        boolean more = violation != null && !violation.property().equals(NO_ERROR);
+        while (more && eventsRun++ < MAX_EVENTS) {
+            more = step(limit);
+        }
+    }
+
+    void onStarted(SimProcess process) {
+        programs.forEach(program -> program.accept(process));
+    }
+
+    void afterEventIn(SimProcess process) {
+        ledger.observe(process);
+        for (int i = 0; i < invariants.size(); i++) {
+            invariants.get(i).run();
+        }
+    }
+
+    private void violate(String property, String detail, @Nullable Throwable cause) {
+        if (violation == null) {
+            violation = new Violation(property, detail, now(), cause);
+            trace.stopNotes();
+        }
+    }
+
+    private void runUntil(long limit, BooleanSupplier done) {
+        while (violation == null && !done.getAsBoolean() && step(limit)) {
+            if (++eventsRun > MAX_EVENTS) {
+                violate(PROGRESS, "the run has not ended after " + MAX_EVENTS + " events");
+            }
+        }
+    }
+
+    private boolean step(long limit) {
+        try {
+            return events.step(limit);
+        } catch (RuntimeException | AssertionError e) {
+            threw(e);
+            return false;
+        }
+    }
+
+    /** Gives the product's own defaults. */
+    private static final class SettingsBuilder extends ClientBuilder<SettingsBuilder> {
+        Settings result() {
+            return settings();
+        }
+
+        @Override
+        public LockClient build() {
+            throw new UnsupportedOperationException("A topology builds simulated clients");
+        }
+    }
+}

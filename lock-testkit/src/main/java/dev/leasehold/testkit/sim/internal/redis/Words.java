@@ -1,0 +1,104 @@
+package dev.leasehold.testkit.sim.internal.redis;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Arrays;
+import java.util.List;
+
+/** A command's name, at index 0, and its arguments. The model keeps bytes in strings, one to a character. */
+public final class Words {
+    private final String[] words;
+
+    Words(String[] words) {
+        this.words = words;
+    }
+
+    public static String text(byte[] bytes) {
+        return new String(bytes, ISO_8859_1);
+    }
+
+    public static byte[] bytes(String text) {
+        return text.getBytes(ISO_8859_1);
+    }
+
+    /** Formats a score or a script's number as Redis does. */
+    static String format(double number) {
+        if (Math.abs(number) < 1e17 && number == Math.rint(number)) {
+            return Long.toString((long) number);
+        }
+        if (Double.isInfinite(number)) {
+            return number > 0 ? "inf" : "-inf";
+        }
+        return new BigDecimal(number, new MathContext(17)).stripTrailingZeros().toPlainString();
+    }
+
+    static long parseInteger(String text) {
+        try {
+            return Long.parseLong(text);
+        } catch (NumberFormatException e) {
+            throw new Command.Refusal("ERR value is not an integer or out of range");
+        }
+    }
+
+    static double parseScore(String text) {
+        if (text.endsWith("inf")) {
+            return text.startsWith("-") ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
+        }
+        try {
+            boolean whole = text.length() < 19 && text.indexOf('.') < 0 && text.indexOf('e') < 0;
+            return whole ? (double) Long.parseLong(text) : Double.parseDouble(text);
+        } catch (NumberFormatException e) {
+            throw new Command.Refusal("ERR value is not a valid float");
+        }
+    }
+
+    public int size() {
+        return words.length;
+    }
+
+    public String get(int index) {
+        if (index >= words.length) {
+            throw new Command.Refusal("ERR wrong number of arguments for '" + words[0] + "' command");
+        }
+        return words[index];
+    }
+
+    public String key() {
+        return get(1);
+    }
+
+    public long integer(int index) {
+        return parseInteger(get(index));
+    }
+
+    /** The words from this index on, of which there must be one. */
+    public List<String> from(int index) {
+        get(index);
+        return Arrays.asList(words).subList(index, words.length);
+    }
+
+    /** Returns the index of an option at or after {@code start}, or -1. */
+    int find(String option, int start) {
+        for (int i = start; i < words.length; i++) {
+            if (words[i].equalsIgnoreCase(option)) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
+    boolean has(String option, int start) {
+        return find(option, start) >= 0;
+    }
+
+    /** The part of a list between the two inclusive indices at {@code index}, where negative counts from the end. */
+    <T> List<T> slice(List<T> all, int index) {
+        long first = integer(index);
+        long last = integer(index + 1);
+        first = Math.max(first < 0 ? first + all.size() : first, 0);
+        last = Math.min(last < 0 ? last + all.size() : last, all.size() - 1L);
+        return first > last ? all.subList(0, 0) : all.subList((int) first, (int) last + 1);
+    }
+}
