@@ -29,6 +29,11 @@
     </dependency>
     <dependency>
       <groupId>dev.leasehold</groupId>
+      <artifactId>lock-cache</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
       <artifactId>lock-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>
