@@ -58,7 +58,7 @@ public final class LockWorkload {
         }
         for (SimServer server : world.servers()) {
             for (String key : server.redis().keys()) {
-                if (!key.endsWith(Limits.RESERVED + "token") && !key.endsWith(Limits.RESERVED + "node")) {
+                if (!key.matches("(?s).*" + Limits.RESERVED + "(token|quorum|node)")) {
                     world.violate(TIDY, server.name() + " still has the key " + key);
                 }
             }
