@@ -39,6 +39,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>${micrometer.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>dev.leasehold</groupId>
       <artifactId>lock-testkit</artifactId>
       <version>${project.version}</version>
