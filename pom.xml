@@ -242,5 +242,11 @@
         <defaultGoal>process-classes</defaultGoal>
       </build>
     </profile>
+    <profile>
+      <id>soak</id>
+      <build>
+        <defaultGoal>process-classes</defaultGoal>
+      </build>
+    </profile>
   </profiles>
 </project>
