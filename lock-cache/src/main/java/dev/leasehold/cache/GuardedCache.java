@@ -73,6 +73,9 @@ public interface GuardedCache<V> extends AutoCloseable {
      */
     void invalidate(String key);
 
+    /** As {@link #invalidate} for each key, in few round trips. */
+    void invalidateAll(Collection<String> keys);
+
     /** Invalidates every key, in a time that does not depend on their number. */
     void clear();
 

@@ -24,6 +24,10 @@ public record CacheSettings<V>(
         @Nullable Function<String, V> fallback) {
 
     byte[] encode(V value) {
+        return encode(codec, value);
+    }
+
+    static <V> byte[] encode(Codec<V> codec, V value) {
         byte[] bytes;
         try {
             bytes = Limits.present("The codec's result", codec.encode(Limits.present("value", value)));

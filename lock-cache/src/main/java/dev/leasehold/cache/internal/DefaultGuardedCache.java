@@ -21,6 +21,7 @@ import dev.leasehold.cache.internal.protocol.RedisLevel;
 import dev.leasehold.cache.internal.protocol.Write;
 import dev.leasehold.internal.Limits;
 import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.redis.Callback;
 import dev.leasehold.internal.redis.Redis;
 import dev.leasehold.internal.runtime.Loop;
 import java.time.Duration;
@@ -187,6 +188,16 @@ public final class DefaultGuardedCache<V> implements GuardedCache<V> {
     public void invalidate(String key) {
         Key at = keyspace.key(Input.key(key));
         requests.<Boolean>await(() -> "invalidate " + level.label(at), done -> level.invalidate(at, done));
+    }
+
+    @Override
+    public void invalidateAll(Collection<String> keys) {
+        for (List<String> batch : Input.batches(keys, Input.BATCH)) {
+            requests.<Boolean>await(() -> "invalidate keys of " + keyspace.label(), done -> {
+                Callback<Boolean> each = Callback.afterAll(batch.size(), done);
+                batch.forEach(key -> level.invalidate(keyspace.key(key), each));
+            });
+        }
     }
 
     @Override

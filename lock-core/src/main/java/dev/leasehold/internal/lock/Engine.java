@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * another, each for a {@link Tenure}. A {@link Release} ends the claim in the store.
  */
 public final class Engine {
+    /** Shared grants need not wait for each other, so this many callers of one name each get a line of their own. */
+    private static final int SHARED_LINES = 64;
+
     final Loop loop;
     final Settings settings;
     final long timeoutNanos;
@@ -31,6 +34,7 @@ public final class Engine {
     private final Offers offers;
     private final Map<LineKey, Line> lines = new LinkedHashMap<>();
     private final List<Runnable> closeHooks = new ArrayList<>();
+    private int nextSharedLine;
     private int unfinishedClaims;
     private @Nullable Runnable whenFinished;
     private volatile boolean closed;
@@ -76,8 +80,7 @@ public final class Engine {
             waiter.outcome.fail(() -> new LockUnavailableException(
                     "This client already has " + Limits.MAX_WAITERS + " calls waiting, which is the limit", null));
         } else {
-            lines.computeIfAbsent(new LineKey(waiter.store, waiter.name), key -> new Line(this, key))
-                    .join(waiter);
+            lines.computeIfAbsent(lineFor(waiter), key -> new Line(this, key)).join(waiter);
         }
     }
 
@@ -131,6 +134,19 @@ public final class Engine {
         }
     }
 
+    private LineKey lineFor(Waiter waiter) {
+        if (waiter.store.isExclusive()) {
+            return new LineKey(waiter.store, waiter.name, 0);
+        }
+        for (int tried = 0; ; tried++) {
+            nextSharedLine = (nextSharedLine + 1) % SHARED_LINES;
+            LineKey key = new LineKey(waiter.store, waiter.name, nextSharedLine);
+            if (tried == SHARED_LINES || !lines.containsKey(key)) {
+                return key;
+            }
+        }
+    }
+
     private void finishClosing() {
         Runnable done = whenFinished;
         whenFinished = null;
@@ -139,5 +155,5 @@ public final class Engine {
         }
     }
 
-    record LineKey(Store store, String name) {}
+    record LineKey(Store store, String name, int number) {}
 }

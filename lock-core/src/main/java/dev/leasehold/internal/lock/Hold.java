@@ -35,6 +35,7 @@ public final class Hold implements Callback<Store.Renewal> {
     private final long grantedAt;
     private final long lastToken;
     private long nextToken;
+    private long keepUntil;
     private volatile long validUntil;
     private @Nullable Holder holder;
     private Loop.@Nullable Timer timer;
@@ -88,8 +89,14 @@ public final class Hold implements Callback<Store.Renewal> {
         return nextToken++;
     }
 
+    /** However this hold ends, its name is to stay taken for this long from now. */
+    void keepFor(long nanos) {
+        keepUntil = loop.now() + nanos + engine.settings.driftAllowanceNanos(nanos);
+    }
+
     boolean canPassTo(Terms terms) {
         return renewed
+                && keepUntil == 0
                 && !abandoned
                 && terms.renewed()
                 && terms.leaseMillis() == claim.leaseMillis()
@@ -108,7 +115,7 @@ public final class Hold implements Callback<Store.Renewal> {
     /** Releases the claim. {@code done} gets false if the store had lost it while it still seemed valid. */
     public void release(Consumer<Boolean> done) {
         end();
-        Release.start(engine, claim, inDoubt, held -> done.accept(held || loop.now() >= validUntil));
+        Release.start(engine, claim, inDoubt, keepUntil, held -> done.accept(held || loop.now() >= validUntil));
     }
 
     /** Stops renewing, for a claim that its user has ended in the store by other means. */
@@ -131,9 +138,9 @@ public final class Hold implements Callback<Store.Renewal> {
                 ? validUntil + engine.settings.driftAllowanceNanos(claim.leaseNanos())
                 : 0;
         if (notice > loop.now()) {
-            loop.at(notice, () -> Release.inBackground(engine, claim, inDoubt));
+            loop.at(notice, () -> Release.start(engine, claim, inDoubt, keepUntil, null));
         } else {
-            Release.inBackground(engine, claim, inDoubt);
+            Release.start(engine, claim, inDoubt, keepUntil, null);
         }
         if (holder != null) {
             holder.onLost(reason);

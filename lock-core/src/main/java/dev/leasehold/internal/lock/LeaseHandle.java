@@ -4,13 +4,14 @@ import dev.leasehold.Lease;
 import dev.leasehold.LossReason;
 import dev.leasehold.internal.Text;
 import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Outcome;
 import dev.leasehold.internal.runtime.Promise;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** The user's side of a {@link Tenure}. Nothing in the client refers to it strongly. */
-final class LeaseHandle implements Lease {
+public final class LeaseHandle implements Lease {
     private final Tenure tenure;
     private final String name;
     private final long token;
@@ -63,6 +64,21 @@ final class LeaseHandle implements Lease {
         Promise<Boolean, @Nullable Void> promise = new Promise<>(tenure.loop, closed -> null, closed -> {});
         tenure.loop.run(() -> tenure.close(promise));
         return promise.future();
+    }
+
+    /** Closes from inside the loop. */
+    public void end(Outcome<Boolean> outcome) {
+        tenure.close(outcome);
+    }
+
+    /** Inside the loop: sets the one step that runs, in the loop, when this lease is closed or lost. */
+    public void whenEnded(Runnable step) {
+        tenure.whenEnded(step);
+    }
+
+    /** Inside the loop: keeps a mutex's name taken for this long from now, even if the lease ends sooner. */
+    public void keepNameFor(long nanos) {
+        tenure.hold.keepFor(nanos);
     }
 
     @Override

@@ -11,12 +11,17 @@ import dev.leasehold.internal.redis.Script;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** The mutex on one Redis deployment: turns claims into script calls, and replies into answers. */
+/** A lock on one Redis deployment: turns claims into script calls, and replies into answers. */
 public final class RedisStore implements Store {
-    private static final Script ACQUIRE = Script.load("tokens", "publish", "queue", "acquire");
-    private static final Script RELEASE = Script.load("tokens", "publish", "queue", "release");
-    private static final Script RENEW = Script.load("renew");
+    private static final Scheme MUTEX = new Scheme(
+            Script.load("tokens", "publish", "queue", "acquire"),
+            Script.load("tokens", "publish", "queue", "release"),
+            Script.load("renew"),
+            null,
+            "q:");
+    private static final Script PARK = Script.load("park");
     private static final Script INSPECT = Script.load("tokens", "inspect");
     private static final byte[] KEEP_PLACE = Text.bytes(Claim.PLACE_MILLIS);
     private static final byte[] NO_PLACE = Text.bytes(0);
@@ -24,9 +29,28 @@ public final class RedisStore implements Store {
     private final Redis redis;
     private final Keys keys;
     private final Offers offers;
+    private final Scheme scheme;
     private final Map<Integer, Slot> slots = new HashMap<>();
 
+    /**
+     * A kind of lock. Its scripts take and return what the mutex's do.
+     *
+     * @param lockRole starts the name of its holders' key; null for the mutex's own plain key
+     */
+    public record Scheme(
+            Script acquire,
+            Script release,
+            Script renew,
+            @Nullable String lockRole,
+            String queueRole) {}
+
+    /** The mutex. */
     public RedisStore(Redis redis, Offers offers) {
+        this(redis, offers, MUTEX);
+    }
+
+    public RedisStore(Redis redis, Offers offers, Scheme scheme) {
+        this.scheme = scheme;
         this.redis = redis;
         this.keys = redis.keys();
         this.offers = offers;
@@ -63,6 +87,14 @@ public final class RedisStore implements Store {
     }
 
     @Override
+    public void park(Claim claim, long millis, Callback<Boolean> callback) {
+        Location at = locate(claim.name());
+        byte[][] args = {claim.owner().bytes(), Text.bytes(millis)};
+        // Not a lease: a server's successor must not keep every lock waiting for this long.
+        redis.send(new Request(at.slot.park, new byte[][] {at.lock}, args, callback.from(r -> r.number() == 1)));
+    }
+
+    @Override
     public void inspect(String name, Callback<Optional<Holding>> callback) {
         Location at = locate(name);
         Callback<Reply> onReply = callback.from(reply -> reply.list().isEmpty()
@@ -84,7 +116,8 @@ public final class RedisStore implements Store {
     private Location locate(String name) {
         byte[] nameBytes = Text.bytes(name);
         byte[] lock = keys.lock(nameBytes);
-        return new Location(slots.computeIfAbsent(keys.slotOf(lock), Slot::new), nameBytes, lock);
+        Slot slot = slots.computeIfAbsent(keys.slotOf(lock), Slot::new);
+        return new Location(slot, nameBytes, slot.lockPrefix == null ? lock : Keys.join(slot.lockPrefix, nameBytes));
     }
 
     private static final class Location {
@@ -106,20 +139,25 @@ public final class RedisStore implements Store {
     /** What the names in one slot share, which lets their requests be combined. */
     private final class Slot {
         final int number;
+        final byte @Nullable [] lockPrefix;
         final byte[] queuePrefix;
         final Operation acquire;
         final Operation release;
         final Operation renew;
+        final Operation park;
         final Operation inspect;
 
         Slot(int number) {
             this.number = number;
-            queuePrefix = keys.beside(number, "q:");
+            String lockRole = scheme.lockRole();
+            lockPrefix = lockRole == null ? null : keys.beside(number, lockRole);
+            queuePrefix = keys.beside(number, scheme.queueRole());
             byte[][] counter = {keys.beside(number, "token")};
             byte[][] channelPrefix = {Offers.channelPrefix(keys, number)};
-            acquire = Operation.granting(ACQUIRE, number, counter, channelPrefix);
-            release = Operation.granting(RELEASE, number, counter, channelPrefix);
-            renew = Operation.of(RENEW, number);
+            acquire = Operation.granting(scheme.acquire(), number, counter, channelPrefix);
+            release = Operation.granting(scheme.release(), number, counter, channelPrefix);
+            renew = Operation.of(scheme.renew(), number);
+            park = Operation.of(PARK, number);
             inspect = Operation.of(INSPECT, number);
         }
     }

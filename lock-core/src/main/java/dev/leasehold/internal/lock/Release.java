@@ -1,6 +1,7 @@
 package dev.leasehold.internal.lock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.leasehold.internal.redis.Callback;
@@ -26,23 +27,26 @@ public final class Release implements Callback<Boolean> {
     private @Nullable Consumer<Boolean> caller;
     private Loop.@Nullable Timer callersDeadline;
 
-    private Release(Engine engine, Claim claim, boolean inDoubt, @Nullable Consumer<Boolean> caller) {
+    private Release(Engine engine, Claim claim, boolean inDoubt, long keepUntil, @Nullable Consumer<Boolean> caller) {
         this.engine = engine;
         this.claim = claim;
         this.inDoubt = inDoubt;
         this.caller = caller;
         giveUpAt = engine.loop.now() + claim.leaseNanos() + (inDoubt ? DOUBT_NANOS : 0);
-        retry = new Retry<>(engine.loop, callback -> claim.store().release(claim, callback), PATIENCE_NANOS, this);
+        retry = new Retry<>(engine.loop, callback -> send(keepUntil, callback), PATIENCE_NANOS, this);
     }
 
     /** {@code inDoubt} says that a request for this claim went unanswered, and may yet run. */
     public static void inBackground(Engine engine, Claim claim, boolean inDoubt) {
-        start(engine, claim, inDoubt, null);
+        start(engine, claim, inDoubt, 0, null);
     }
 
-    /** Within the command timeout, {@code caller} gets false if the claim surely did not hold the lock, else true. */
-    static void start(Engine engine, Claim claim, boolean inDoubt, @Nullable Consumer<Boolean> caller) {
-        Release release = new Release(engine, claim, inDoubt, caller);
+    /**
+     * Within the command timeout, {@code caller} gets false if the claim surely did not hold the lock, else true. The
+     * name stays taken until the loop time {@code keepUntil}.
+     */
+    static void start(Engine engine, Claim claim, boolean inDoubt, long keepUntil, @Nullable Consumer<Boolean> caller) {
+        Release release = new Release(engine, claim, inDoubt, keepUntil, caller);
         engine.countUnfinished(1);
         if (caller != null) {
             release.callersDeadline = engine.loop.in(engine.timeoutNanos, () -> release.tellCaller(true));
@@ -70,6 +74,15 @@ public final class Release implements Callback<Boolean> {
         if (pointless) {
             retry.stop();
             engine.countUnfinished(-1);
+        }
+    }
+
+    private void send(long keepUntil, Callback<Boolean> callback) {
+        long nanosLeft = keepUntil - engine.loop.now();
+        if (nanosLeft > 0) {
+            claim.store().park(claim, NANOSECONDS.toMillis(nanosLeft) + 1, callback);
+        } else {
+            claim.store().release(claim, callback);
         }
     }
 

@@ -17,6 +17,11 @@ public interface Store {
     /** Ends the claim, held or queued. Answers false only if it is certain that the claim did not hold the lock. */
     void release(Claim claim, Callback<Boolean> callback);
 
+    /** As {@link #release}, but the name stays taken for {@code millis}, with no lease on it. A mutex offers this. */
+    default void park(Claim claim, long millis, Callback<Boolean> callback) {
+        throw new UnsupportedOperationException("Only a mutex can be parked");
+    }
+
     /** Answers empty if nobody holds the name. */
     void inspect(String name, Callback<Optional<Holding>> callback);
 

@@ -20,15 +20,16 @@ final class Tenure implements Hold.Holder {
     private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
 
     final Loop loop;
+    final Hold hold;
     private final Engine engine;
     private final Line line;
-    private final Hold hold;
     private final Terms terms;
     private final Thread thread;
     private final long beganAt;
     private @Nullable WeakReference<Lease> handle;
     private Loop.@Nullable Timer maxHoldTimer;
     private final List<CompletableFuture<LossReason>> lossSignals = new ArrayList<>(0);
+    private Runnable whenEnded = () -> {};
     private volatile @Nullable LossReason loss;
     private volatile boolean closed;
 
@@ -82,6 +83,10 @@ final class Tenure implements Hold.Holder {
         return signal;
     }
 
+    void whenEnded(Runnable step) {
+        whenEnded = step;
+    }
+
     void close(Outcome<Boolean> outcome) {
         if (closed) {
             outcome.succeed(true);
@@ -101,6 +106,7 @@ final class Tenure implements Hold.Holder {
             hold.release(held -> onReleased(held, closedAt, outcome));
             line.onVacated(false);
         }
+        whenEnded.run();
     }
 
     /** Closes a lease that never reached its caller. */
@@ -134,6 +140,7 @@ final class Tenure implements Hold.Holder {
         loop.cancel(maxHoldTimer);
         signalLoss(reason, loop.now());
         line.onVacated(true);
+        whenEnded.run();
     }
 
     private long nanosLeft() {

@@ -23,6 +23,23 @@ public interface Callback<T> {
         };
     }
 
+    /** Returns a callback for {@code count} requests, which passes on the last answer or the first failure. */
+    static <T> Callback<T> afterAll(int count, Callback<T> callback) {
+        int[] left = {count};
+        return of(
+                answer -> {
+                    if (--left[0] == 0) {
+                        callback.onAnswer(answer);
+                    }
+                },
+                failure -> {
+                    if (left[0] > 0) {
+                        left[0] = 0;
+                        callback.onFailure(failure);
+                    }
+                });
+    }
+
     /** Returns a callback that converts its answer and passes it to this one. */
     default <S> Callback<S> from(Function<S, T> convert) {
         return of(answer -> onAnswer(convert.apply(answer)), this::onFailure);

@@ -100,6 +100,16 @@ public final class QuorumStore implements StatefulStore, Backend {
             WireClaim wire = new WireClaim(claim, keys, queuePrefix);
             ask = (member, released) -> member.release(wire, released);
         }
+        end(ask, callback);
+    }
+
+    @Override
+    public void park(Claim claim, long millis, Callback<Boolean> callback) {
+        candidacies.remove(claim.owner());
+        end((member, parked) -> member.store.park(claim, millis, parked), callback);
+    }
+
+    private void end(BiConsumer<Member, Callback<Boolean>> ask, Callback<Boolean> callback) {
         // It waits for the nodes that had the key, not just any majority, so that the next caller finds one free.
         new Ballot<Boolean>(quorum, callback::onFailure)
                 .impatient()
