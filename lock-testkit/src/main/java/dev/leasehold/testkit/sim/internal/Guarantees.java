@@ -13,7 +13,11 @@ public final class Guarantees {
 
     /** Whether two valid leases on one name would now break a promise. */
     public boolean promiseExclusion() {
-        return world.now() > overlapsExcusedUntil;
+        return promiseExclusionAt(world.now());
+    }
+
+    boolean promiseExclusionAt(long time) {
+        return time > overlapsExcusedUntil;
     }
 
     /** A lost counter is made up for by the server's clock, unless that has moved too. */

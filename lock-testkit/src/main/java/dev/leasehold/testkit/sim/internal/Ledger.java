@@ -32,6 +32,7 @@ public final class Ledger {
         final List<Entry> valid = new ArrayList<>();
         long highestToken;
         long highestExclusiveToken;
+        long lastClosedAt;
     }
 
     /** Watches an exclusive lease. Call it in the event that delivers the lease, and close through the entry. */
@@ -95,6 +96,7 @@ public final class Ledger {
             boolean wasLost = ended || isPastDeadline();
             end();
             closedAt = world.now();
+            name.lastClosedAt = closedAt;
             process.openLeases.remove(this);
             process.note(() -> "closes " + this + (wasLost ? ", which was lost" : ""));
             process.when(lease.closeAsync(), (ignored, error) -> {
@@ -115,6 +117,10 @@ public final class Ledger {
 
         private void begin() {
             world.count("grants");
+            // Nothing that crosses the network is this quick.
+            if (from - name.lastClosedAt == SimProcess.SCHEDULING) {
+                world.count("local hand-offs");
+            }
             process.note(() -> "acquires " + lease.name() + ": " + this + ", token " + lease.token());
             process.openLeases.add(this);
             process.when(lease.lost(), (reason, error) -> {
@@ -205,7 +211,8 @@ public final class Ledger {
             if (rival == null || holders <= allowed) {
                 return;
             }
-            if (world.guarantees().promiseExclusion()) {
+            // Both may count on their time to its end, so that end has to be excused too.
+            if (world.guarantees().promiseExclusionAt(Math.min(until, rival.until))) {
                 world.violate(
                         EXCLUSION,
                         process.client().name() + " (" + this + ") and "

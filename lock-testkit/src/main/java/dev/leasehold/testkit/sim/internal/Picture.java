@@ -17,6 +17,7 @@ final class Picture {
     private static final String VALID = "#2e7d5b";
     private static final String STALE = "#f2c14e";
     private static final String BROKEN = "#d1242f";
+    private static final String LANE_FILL = "#f3f5f7";
     private static final String INK = "#1f2328";
     private static final String FAINT = "#59636e";
 
@@ -71,11 +72,11 @@ final class Picture {
                 .toList();
         leases.forEach(this::drawLease);
         drawOverlaps(leases);
-        lanes.forEach(this::drawSteps);
         add(
                 "<path d='M%.1f %dV%d' stroke='%s' stroke-width='1.5' stroke-dasharray='5 3'/>",
                 x(violation.at()), TOP - 16, bottom, BROKEN);
         text(x(violation.at()), TOP - 21, BROKEN, "middle", "broken");
+        lanes.forEach(this::drawSteps);
         drawLegend(bottom + 34);
         for (int i = 0; i < faults.size(); i++) {
             text(
@@ -91,7 +92,7 @@ final class Picture {
 
     private void drawGrid(int bottom) {
         for (String lane : lanes) {
-            box(LEFT, RIGHT, y(lane) + 2, LANE - 4, "#f3f5f7", 1);
+            box(LEFT, RIGHT, y(lane) + 2, LANE - 4, LANE_FILL, 1);
             text(LEFT - 10, y(lane) + 40, INK, "end", lane);
         }
         long step = MILLIS;
@@ -154,7 +155,7 @@ final class Picture {
 
     /** From the last step back, leaving out the labels that have no room. */
     private void drawSteps(String lane) {
-        double free = WIDTH;
+        double free = RIGHT;
         List<Trace.Note> notes = world.trace().notes;
         for (int i = notes.size() - 1; i >= 0; i--) {
             Trace.Note note = notes.get(i);
@@ -163,9 +164,11 @@ final class Picture {
                 add("<path d='M%.1f %dl-4 -7h8z' fill='%s'/>", x, y(lane) + 27, INK);
                 String label = note.text().length() > 32 ? note.text().substring(0, 31) + "…" : note.text();
                 double half = label.length() * CHAR / 2;
-                if (x + half < free) {
-                    text(x, y(lane) + 16, INK, "middle", label);
-                    free = x - half;
+                double centre = Math.min(x, free - half - 4);
+                if (x - centre < half) {
+                    box(centre - half, centre + half, y(lane) + 4, 15, LANE_FILL, 1);
+                    text(centre, y(lane) + 16, INK, "middle", label);
+                    free = centre - half;
                 }
             }
         }

@@ -60,6 +60,7 @@ final class SimSubscription {
             long noticed = route.has(Kind.PARTITION)
                     ? route.until(Kind.PARTITION) + route.randomNanos(PING_PERIOD)
                     : world.now();
+            world.disturbedUntil(noticed);
             process.at(noticed + route.latency(), this::onFailure);
         }
     }

@@ -1,0 +1,94 @@
+package dev.leasehold.testkit;
+
+import dev.leasehold.ClientBuilder;
+import dev.leasehold.LockClient;
+import dev.leasehold.LossReason;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.lock.Claim;
+import dev.leasehold.internal.lock.Store;
+import dev.leasehold.testkit.sim.internal.Topology;
+import dev.leasehold.testkit.sim.internal.memory.ManualClock;
+import dev.leasehold.testkit.sim.internal.memory.MemoryServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/**
+ * Lock clients for unit tests: the real client and scripts, over a Redis in memory and a clock that only the test moves.
+ * Thread-safe.
+ *
+ * <p>A wait for a held lock ends when the lock is released or another thread moves the clock past it. Callbacks and
+ * futures complete on other threads, as in production.
+ */
+public final class InMemoryLocks implements AutoCloseable {
+    private final ManualClock clock = new ManualClock();
+    private final MemoryServer server = new MemoryServer(clock);
+    private final List<DefaultLockClient> clients = new CopyOnWriteArrayList<>();
+
+    /** Starts with no clients and no locks. */
+    public InMemoryLocks() {}
+
+    /** Returns a new client with default settings. The clients of one instance share their locks. */
+    public LockClient client() {
+        return builder().build();
+    }
+
+    /** Starts a client with other settings. Those of the connection, such as the password, have no effect. */
+    public Builder builder() {
+        return new Builder();
+    }
+
+    /** Moves the clock, with the renewals, expiries and timeouts that fall due on the way. */
+    public void advance(Duration time) {
+        clock.advance(Limits.notNegative("time", time).toNanos());
+    }
+
+    /** Moves the clock as if every client were paused: leases that run out meanwhile are {@link LossReason#EXPIRED}. */
+    public void pause(Duration time) {
+        clock.skip(Limits.notNegative("time", time).toNanos());
+    }
+
+    /**
+     * Takes the lock from its holder. When this returns, the lease is invalid, as {@link LossReason#REVOKED}.
+     *
+     * @throws IllegalStateException if nobody holds the lock
+     */
+    public void revoke(String name) {
+        Limits.name(name);
+        for (DefaultLockClient asker : clients) {
+            Store store = asker.backend().mutex();
+            Optional<Store.Holding> holding = asker.request("inspect the lock", done -> store.inspect(name, done));
+            if (holding.isPresent()) {
+                Claim claim = new Claim(store, name, holding.get().owner(), 0);
+                clients.stream()
+                        .map(DefaultLockClient::engine)
+                        .forEach(engine -> engine.loop().run(() -> engine.revoke(claim)));
+                return;
+            }
+        }
+        throw new IllegalStateException("Nobody holds the lock " + Text.quote(name));
+    }
+
+    /** Closes every client. */
+    @Override
+    public void close() {
+        clients.forEach(LockClient::close);
+    }
+
+    /** Builds a client of these locks. */
+    public final class Builder extends ClientBuilder<Builder> {
+        private Builder() {}
+
+        @Override
+        public LockClient build() {
+            DefaultLockClient client = Topology.clientOf(clock.newEnvironment(), settings(), server.newLink())
+                    .start();
+            client.engine().loop().run(() -> client.engine().onClose(() -> clients.remove(client)));
+            clients.add(client);
+            return client;
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.leasehold.testkit.sim.internal.memory;
+
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.redis.Subscriber;
+import dev.leasehold.testkit.sim.internal.redis.Keyspace;
+import dev.leasehold.testkit.sim.internal.redis.RedisModel;
+import dev.leasehold.testkit.sim.internal.redis.Words;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The model of Redis, answering at once on each caller's own thread. */
+public final class MemoryServer implements RedisModel.Host {
+    // Tokens follow this clock, so they stay above those of earlier tests in a shared database.
+    private final long epochMicros = Instant.now().toEpochMilli() * 1000;
+
+    private final ManualClock clock;
+    private final RedisModel redis;
+    private final List<MemoryLink> links = new CopyOnWriteArrayList<>();
+    private final List<Runnable> deliveries = new ArrayList<>();
+    private long lastMicros;
+
+    public MemoryServer(ManualClock clock) {
+        this.clock = clock;
+        redis = new RedisModel(this, 1, new Keyspace());
+    }
+
+    public Link newLink() {
+        MemoryLink link = new MemoryLink();
+        links.add(link);
+        return link;
+    }
+
+    @Override
+    public long wallMicros() {
+        // Queues are ordered by this time, so it ticks at each reading even while the clock stands still.
+        lastMicros = Math.max(lastMicros + 1, epochMicros + clock.nanos() / 1000);
+        return lastMicros;
+    }
+
+    @Override
+    public long publish(String channel, String message) {
+        int before = deliveries.size();
+        for (MemoryLink link : links) {
+            Subscriber subscriber = link.subscribers.get(channel);
+            if (subscriber != null) {
+                deliveries.add(() -> subscriber.onMessage(Words.bytes(message)));
+            }
+        }
+        return (long) deliveries.size() - before;
+    }
+
+    private List<@Nullable Object> execute(List<byte[][]> commands) {
+        List<@Nullable Object> replies = new ArrayList<>();
+        List<Runnable> published;
+        synchronized (redis) {
+            commands.forEach(command -> replies.add(redis.execute(command)));
+            published = List.copyOf(deliveries);
+            deliveries.clear();
+        }
+        published.forEach(Runnable::run);
+        return replies;
+    }
+
+    private final class MemoryLink implements Link {
+        private final Map<String, Subscriber> subscribers = new ConcurrentHashMap<>();
+        private volatile boolean connected;
+
+        @Override
+        public String address() {
+            return "memory:0";
+        }
+
+        @Override
+        public void converse(Conversation conversation, boolean onThisThread) {
+            List<byte[][]> commands = conversation.open(!connected);
+            connected = true;
+            while (!commands.isEmpty()) {
+                commands = conversation.next(execute(commands), true);
+            }
+        }
+
+        @Override
+        public void subscribe(byte[] channel, Subscriber subscriber) {
+            subscribers.put(Words.text(channel), subscriber);
+            subscriber.onListening();
+        }
+
+        @Override
+        public void close() {
+            links.remove(this);
+        }
+    }
+}
