@@ -1,0 +1,126 @@
+package dev.leasehold.topology;
+
+import static dev.leasehold.topology.Checks.assertGrantsAtOnce;
+import static dev.leasehold.topology.Checks.assertQuiet;
+import static dev.leasehold.topology.Checks.assertSurvives;
+import static dev.leasehold.topology.Checks.client;
+import static dev.leasehold.topology.Checks.takeOver;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LockClient;
+import dev.leasehold.LockOptions;
+import dev.leasehold.testkit.FaultProxy;
+import dev.leasehold.testkit.RedisServer;
+import java.time.Duration;
+import java.util.Objects;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A server that replaced another waits out its leases, and no other server waits. */
+@Execution(ExecutionMode.CONCURRENT)
+class RestartTest {
+    private static final Duration LEASE = ofSeconds(4);
+    private static final Duration LONG = ofSeconds(60);
+
+    @ParameterizedTest
+    @ValueSource(strings = {"+@all", "+@all -info"})
+    void anEmptyRestartGivesNoSecondHolder(String commands) throws Exception {
+        try (RedisServer redis =
+                        RedisServer.builder().user("app", "pw", "~* &*", commands).start();
+                LockClient holder = client(redis.uri(), LEASE);
+                LockClient rival = client(redis.uri(), LEASE)) {
+            Lease first = holder.acquire("order", LEASE, LockOptions.fixedLease(LEASE));
+            redis.restartEmpty();
+            takeOver(first, rival);
+        }
+    }
+
+    @Test
+    void anIdleClientTellsAnEmptyServerSoThatNewClientsWaitToo() throws Exception {
+        try (RedisServer redis = RedisServer.start();
+                LockClient holder = client(redis.uri(), LEASE)) {
+            Lease first = holder.acquire("order", LEASE, LockOptions.fixedLease(LEASE));
+            redis.restartEmpty();
+            await().until(() -> Objects.equals(redis.command("EXISTS", "lock:~lh:node"), 1L));
+            try (LockClient newcomer = client(redis.uri(), ofMillis(500))) {
+                takeOver(first, newcomer);
+            }
+        }
+    }
+
+    @Test
+    void aRestartFromAnOldSnapshotShowsToANewClientWithAShorterLease() throws Exception {
+        try (RedisServer redis = RedisServer.start();
+                FaultProxy proxy = FaultProxy.to(redis);
+                LockClient holder = client(proxy.uri(), LEASE)) {
+            redis.command("SAVE");
+            Lease first = holder.acquire("order", LEASE);
+            proxy.drop();
+            redis.restart();
+            assertThat(redis.command("GET", "lock:order")).isNull();
+            try (LockClient newcomer = client(redis.uri(), ofMillis(500))) {
+                takeOver(first, newcomer);
+            }
+        }
+    }
+
+    @Test
+    void aHolderSurvivesARestartThatLosesNothing() throws Exception {
+        try (RedisServer redis = RedisServer.builder().persistent().start();
+                LockClient holder = client(redis.uri(), ofSeconds(6));
+                Lease lease = holder.acquire("order", LEASE)) {
+            redis.restart();
+            assertQuiet(holder, "free");
+            assertSurvives(lease);
+        }
+    }
+
+    @Test
+    void aFreshServerAFlushAndANewReplicaCauseNoWait() {
+        try (RedisServer redis = RedisServer.start();
+                RedisServer replica = RedisServer.start();
+                LockClient client = client(redis.uri(), LONG)) {
+            assertGrantsAtOnce(client, "order");
+            redis.command("FLUSHALL");
+            assertBothGrantAfterReconnecting(redis, client);
+            replica.command("REPLICAOF", redis.host(), "" + redis.port());
+            await().until(() -> replica.info("master_link_status").equals("up"));
+            assertBothGrantAfterReconnecting(redis, client);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"+@all", "+@all -info"})
+    void aReplicaPromotedAtItsOwnAddressWaitsIfInfoShowsIt(String commands) {
+        try (RedisServer redis = RedisServer.start();
+                RedisServer replica = RedisServer.builder()
+                        .user("app", "pw", "~* &*", commands)
+                        .config("replicaof", redis.host(), "" + redis.port())
+                        .start()) {
+            await().until(() -> replica.info("master_link_status").equals("up"));
+            replica.command("REPLICAOF", "NO", "ONE");
+            try (LockClient newcomer = client(replica.uri(), LONG)) {
+                if (commands.contains("-info")) {
+                    assertGrantsAtOnce(newcomer, "order");
+                } else {
+                    assertQuiet(newcomer, "order");
+                }
+            }
+        }
+    }
+
+    private static void assertBothGrantAfterReconnecting(RedisServer redis, LockClient client) {
+        redis.command("CLIENT", "KILL", "TYPE", "normal");
+        assertGrantsAtOnce(client, "order");
+        try (LockClient newcomer = client(redis.uri(), LONG)) {
+            assertGrantsAtOnce(newcomer, "order");
+        }
+    }
+}
