@@ -1,0 +1,111 @@
+package dev.leasehold.topology;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Link;
+import dev.leasehold.internal.redis.Subscriber;
+import dev.leasehold.testkit.sim.Fault;
+import dev.leasehold.testkit.sim.Fault.Kind;
+import dev.leasehold.testkit.sim.Schedule;
+import dev.leasehold.testkit.sim.Schedules;
+import dev.leasehold.testkit.sim.SimulationFailure;
+import dev.leasehold.testkit.sim.internal.Coverage;
+import dev.leasehold.testkit.sim.internal.Harness;
+import dev.leasehold.testkit.sim.internal.Ledger;
+import dev.leasehold.testkit.sim.internal.LockWorkload;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+
+class SentinelSimulationTest {
+    private static final int RUNS = Integer.getInteger("schedules", 60);
+    private static final Schedule ONE_FAILOVER =
+            new Schedule(1, 3, Duration.ofSeconds(2), List.of(new Fault(Kind.FAILOVER, 3000, 0, 0, 500)));
+
+    @Test
+    void leasesStayExclusiveThroughSplitBrainFailovers() {
+        Schedules failovers = Schedules.withinGuarantees()
+                .only(Kind.FAILOVER, Kind.PARTITION, Kind.CRASH, Kind.CLIENT_CLOCK_RATE, Kind.SERVER_CLOCK_RATE);
+        Coverage coverage = harness(link -> link).check(failovers, RUNS, 1);
+        assertThat(coverage.get("failovers")).isGreaterThan(RUNS / 2);
+    }
+
+    @Test
+    void leasesStayExclusiveUnderEveryOtherFaultToo() {
+        Schedules all = Schedules.withinGuarantees().without(Kind.RESTART_EMPTY, Kind.RESTART_STALE);
+        assertThat(harness(link -> link).check(all, RUNS, 1).get("restarts")).isPositive();
+    }
+
+    @Test
+    void aClientThatDoesNotConfirmItsPrimaryOverlaps() {
+        harness(link -> link).run(ONE_FAILOVER);
+        assertThatThrownBy(() -> harness(AskedOnce::new).run(ONE_FAILOVER))
+                .isInstanceOfSatisfying(
+                        SimulationFailure.class,
+                        failure -> assertThat(failure.property()).isIn(Ledger.EXCLUSION, Ledger.TOKENS));
+    }
+
+    private static Harness harness(UnaryOperator<Link> toSentinel) {
+        return new Harness(world -> new SimulatedSentinels(world, toSentinel), LockWorkload::start);
+    }
+
+    /** Asks a sentinel once, and repeats that answer from then on. */
+    private static final class AskedOnce implements Link {
+        private final Link real;
+        private List<Object> firstAnswer = List.of();
+
+        AskedOnce(Link real) {
+            this.real = real;
+        }
+
+        @Override
+        public void converse(Conversation question, boolean onThisThread) {
+            if (!firstAnswer.isEmpty()) {
+                question.open(true);
+                question.next(firstAnswer, false);
+                return;
+            }
+            Conversation recorded = new Conversation() {
+                @Override
+                public List<byte[][]> open(boolean newConnection) {
+                    return question.open(newConnection);
+                }
+
+                @Override
+                public List<byte[][]> next(List<Object> replies, boolean mayKeepThread) {
+                    firstAnswer = replies;
+                    return question.next(replies, mayKeepThread);
+                }
+
+                @Override
+                public void fail(Failure failure) {
+                    question.fail(failure);
+                }
+
+                @Override
+                public boolean distrustsConnection() {
+                    return false;
+                }
+            };
+            real.converse(recorded, onThisThread);
+        }
+
+        @Override
+        public String address() {
+            return real.address();
+        }
+
+        @Override
+        public void subscribe(byte[] channel, Subscriber subscriber) {
+            real.subscribe(channel, subscriber);
+        }
+
+        @Override
+        public void close() {
+            real.close();
+        }
+    }
+}
