@@ -45,7 +45,8 @@ final class Checks {
 
     /** Waits for a renewal that is sent after this call. */
     static void assertSurvives(Lease lease) {
-        long endsAt = System.nanoTime() + lease.remaining().toNanos() + ofMillis(100).toNanos();
+        long endsAt =
+                System.nanoTime() + lease.remaining().toNanos() + ofMillis(100).toNanos();
         await().atMost(PATIENCE)
                 .until(() -> !lease.isValid()
                         || System.nanoTime() + lease.remaining().toNanos() > endsAt);

@@ -101,7 +101,8 @@ class ClusterFailoverTest {
             assertSurvives(lease);
             others.get(1).freeze();
             assertThat(lossOf(lease)).isEqualTo(LossReason.EXPIRED);
-            assertThat(own.command("SET", KEY + "{" + KEY + "}", "still writable")).isEqualTo("OK");
+            assertThat(own.command("SET", KEY + "{" + KEY + "}", "still writable"))
+                    .isEqualTo("OK");
             others.forEach(RedisServer::resume);
             holder.acquire("order", Checks.PATIENCE).close();
         }

@@ -31,11 +31,10 @@ import org.junit.jupiter.api.Test;
 /** One Cluster, whose slots the tests move about. None of them may cause a quiet time for the others. */
 class ReshardingTest {
     private static final Duration LEASE = ofSeconds(3);
-    private static final Duration LONG = ofSeconds(120);
+    private static final Duration LONG = Duration.ofMinutes(2);
 
     @AutoClose
-    static final RedisCluster CLUSTER =
-            RedisCluster.builder().nodeTimeout(LONG).start();
+    static final RedisCluster CLUSTER = RedisCluster.builder().nodeTimeout(LONG).start();
 
     @Test
     void leasesInManySlotsAndInAHalfMovedOneAreRenewed() throws Exception {
@@ -87,7 +86,8 @@ class ReshardingTest {
             }
             for (int move = 0; move < 8; move++) {
                 long before = cycles.get();
-                await().until(() -> cycles.get() > before + 20 || workers.stream().anyMatch(Future::isDone));
+                await().until(() ->
+                        cycles.get() > before + 20 || workers.stream().anyMatch(Future::isDone));
                 CLUSTER.moveSlot(200 + move % 2, otherThanOwnerOf(200 + move % 2));
             }
             stop.set(true);
@@ -143,8 +143,9 @@ class ReshardingTest {
     @Test
     void oneNodeUnderAnyNameIsEnoughToStartAndTheWrongSchemeIsExplained() {
         RedisServer node = CLUSTER.primaryOf(8000);
-        try (LockClient client =
-                LockClient.builder().cluster(List.of("localhost:" + node.port())).build()) {
+        try (LockClient client = LockClient.builder()
+                .cluster(List.of("localhost:" + node.port()))
+                .build()) {
             IntStream.of(0, 8000, 16_000).forEach(slot -> assertGrantsAtOnce(client, nameInSlot(slot)));
         }
         RedisServer owner = CLUSTER.primaryOf("lock:~lh:node");

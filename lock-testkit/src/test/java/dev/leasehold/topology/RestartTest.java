@@ -32,8 +32,9 @@ class RestartTest {
     @ParameterizedTest
     @ValueSource(strings = {"+@all", "+@all -info"})
     void anEmptyRestartGivesNoSecondHolder(String commands) throws Exception {
-        try (RedisServer redis =
-                        RedisServer.builder().user("app", "pw", "~* &*", commands).start();
+        try (RedisServer redis = RedisServer.builder()
+                        .user("app", "pw", "~* &*", commands)
+                        .start();
                 LockClient holder = client(redis.uri(), LEASE);
                 LockClient rival = client(redis.uri(), LEASE)) {
             Lease first = holder.acquire("order", LEASE, LockOptions.fixedLease(LEASE));

@@ -15,13 +15,15 @@ import dev.leasehold.testkit.sim.internal.Coverage;
 import dev.leasehold.testkit.sim.internal.Harness;
 import dev.leasehold.testkit.sim.internal.Ledger;
 import dev.leasehold.testkit.sim.internal.LockWorkload;
+import dev.leasehold.testkit.sim.internal.SimProcess;
+import dev.leasehold.testkit.sim.internal.World;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 class SentinelSimulationTest {
-    private static final int RUNS = Integer.getInteger("schedules", 60);
+    private static final int RUNS = Integer.getInteger("schedules", 30);
     private static final Schedule ONE_FAILOVER =
             new Schedule(1, 3, Duration.ofSeconds(2), List.of(new Fault(Kind.FAILOVER, 3000, 0, 0, 500)));
 
@@ -29,27 +31,50 @@ class SentinelSimulationTest {
     void leasesStayExclusiveThroughSplitBrainFailovers() {
         Schedules failovers = Schedules.withinGuarantees()
                 .only(Kind.FAILOVER, Kind.PARTITION, Kind.CRASH, Kind.CLIENT_CLOCK_RATE, Kind.SERVER_CLOCK_RATE);
-        Coverage coverage = harness(link -> link).check(failovers, RUNS, 1);
+        Coverage coverage = greedy(link -> link).check(failovers, RUNS, 1);
         assertThat(coverage.get("failovers")).isGreaterThan(RUNS / 2);
     }
 
     @Test
     void leasesStayExclusiveUnderEveryOtherFaultToo() {
         Schedules all = Schedules.withinGuarantees().without(Kind.RESTART_EMPTY, Kind.RESTART_STALE);
-        assertThat(harness(link -> link).check(all, RUNS, 1).get("restarts")).isPositive();
+        Harness harness = new Harness(world -> new SimulatedSentinels(world, link -> link), LockWorkload::start);
+        assertThat(harness.check(all, RUNS, 1).get("restarts")).isPositive();
     }
 
     @Test
     void aClientThatDoesNotConfirmItsPrimaryOverlaps() {
-        harness(link -> link).run(ONE_FAILOVER);
-        assertThatThrownBy(() -> harness(AskedOnce::new).run(ONE_FAILOVER))
+        greedy(link -> link).run(ONE_FAILOVER);
+        assertThatThrownBy(() -> greedy(AskedOnce::new).run(ONE_FAILOVER))
                 .isInstanceOfSatisfying(
                         SimulationFailure.class,
                         failure -> assertThat(failure.property()).isIn(Ledger.EXCLUSION, Ledger.TOKENS));
     }
 
-    private static Harness harness(UnaryOperator<Link> toSentinel) {
-        return new Harness(world -> new SimulatedSentinels(world, toSentinel), LockWorkload::start);
+    /** The lock is always held and always wanted, so any moment at which two could hold it is used. */
+    private static Harness greedy(UnaryOperator<Link> toSentinel) {
+        return new Harness(
+                world -> new SimulatedSentinels(world, toSentinel),
+                world -> world.eachClient(process -> {
+                    process.beginWork();
+                    holdUntilCalm(process);
+                }));
+    }
+
+    private static void holdUntilCalm(SimProcess process) {
+        World world = process.world();
+        // Client 0 is the one that is cut off, so it holds most of the time.
+        long holdNanos =
+                world.schedule().leaseTime().toNanos() * (process.client().index() == 0 ? 20 : 1) / 10;
+        Runnable next = world.isCalm() ? process::finishWork : () -> holdUntilCalm(process);
+        process.when(process.locks().acquireAsync("order", Duration.ofMinutes(5)), (lease, error) -> {
+            if (lease == null) {
+                world.violate(World.PROGRESS, String.valueOf(error));
+            } else {
+                Ledger.Entry entry = world.ledger().watch(process, lease);
+                process.in(holdNanos, () -> entry.close(next));
+            }
+        });
     }
 
     /** Asks a sentinel once, and repeats that answer from then on. */

@@ -114,7 +114,9 @@ final class SimulatedSentinels implements dev.leasehold.testkit.sim.internal.Top
             if (!sentinel.equals(unaware)) {
                 // Cut off as late as can be, so that its last confirmation is as good as can be.
                 world.events()
-                        .at(learnsAt, () -> world.clients().get(0).routeTo(sentinel).impair(Fault.Kind.PARTITION, healedAt));
+                        .at(
+                                learnsAt,
+                                () -> world.clients().get(0).routeTo(sentinel).impair(Fault.Kind.PARTITION, healedAt));
             }
         }
         world.events().at(healedAt, () -> {

@@ -23,7 +23,9 @@ public record Failure(Kind kind, String message, @Nullable Throwable cause) {
     public static Failure of(String address, ErrorReply error) {
         boolean passing =
                 PASSING_ERRORS.stream().anyMatch(error::is) || error.message().contains("max number of");
-        String hint = error.is("MOVED") || error.is("CROSSSLOT") ? " (this is a Cluster node: use a redis-cluster:// URI)" : "";
+        String hint = error.is("MOVED") || error.is("CROSSSLOT")
+                ? " (this is a Cluster node: use a redis-cluster:// URI)"
+                : "";
         return new Failure(
                 passing ? Kind.NOT_RUN : Kind.REFUSED,
                 "Redis at " + address + " refused the request: " + error.message() + hint,

@@ -196,7 +196,7 @@ public final class Node implements Redis {
     /** Occupies one lane, and goes on sending what is queued for as long as it may keep its thread. */
     private final class Exchange implements Link.Conversation {
         private final long startedAt = loop.now();
-        private final boolean mustGreet;
+        private boolean mustGreet;
         private @Nullable Pipeline pipeline;
         private long sentAt = startedAt;
         private boolean greeting;
@@ -210,14 +210,14 @@ public final class Node implements Redis {
         @Override
         public List<byte[][]> open(boolean newConnection) {
             neverGreeted = newConnection;
-            return loop.call(() -> newConnection || mustGreet ? greetAlone() : takeQueued());
+            return loop.call(() -> owesGreeting() ? greetAlone() : takeQueued());
         }
 
         @Override
         public List<byte[][]> next(List<@Nullable Object> replies, boolean mayKeepThread) {
             // Two steps: the callers woken by the first can add their next requests before the second takes them.
             boolean answered = loop.call(() -> deliver(replies));
-            return answered ? loop.call(() -> neverGreeted ? greetAlone() : carryOn(mayKeepThread)) : List.of();
+            return answered ? loop.call(() -> owesGreeting() ? greetAlone() : carryOn(mayKeepThread)) : List.of();
         }
 
         @Override
@@ -228,6 +228,10 @@ public final class Node implements Redis {
         @Override
         public boolean distrustsConnection() {
             return distrusted;
+        }
+
+        private boolean owesGreeting() {
+            return neverGreeted || mustGreet;
         }
 
         private List<byte[][]> greetAlone() {
@@ -269,6 +273,7 @@ public final class Node implements Redis {
             lanes.recordTrip(sentAt, now);
             if (greeted) {
                 neverGreeted = false;
+                mustGreet = false;
                 guard.onGreeted(new Reply(replies.get(0), sentAt, false));
                 takeAwaitingGreeting().forEach(callback -> callback.onAnswer(true));
             }

@@ -24,8 +24,8 @@ final class ClusterInquiry implements Inquiry {
     @Override
     public Testimony read(Address witness, List<@Nullable Object> replies, @Nullable Testimony previous) {
         List<Layout.Range> ranges = new ArrayList<>();
-        Map<String, Address> primaries = new LinkedHashMap<>();
-        String voter = "";
+        // Some services put several shards behind one address, which then has one vote.
+        Map<Address, String> ids = new LinkedHashMap<>();
         for (Object entry : (List<?>) Objects.requireNonNull(replies.get(0))) {
             List<?> range = (List<?>) entry;
             List<?> node = (List<?>) range.get(2);
@@ -33,13 +33,14 @@ final class ClusterInquiry implements Inquiry {
             Address primary = new Address(host, number(node, 1));
             String id = Text.string(node.get(2));
             ranges.add(new Layout.Range(number(range, 0), number(range, 1), primary, id));
-            primaries.put(id, primary);
-            voter = primary.equals(witness) ? id : voter;
+            ids.putIfAbsent(primary, id);
         }
         if (ranges.isEmpty()) {
             throw new IllegalStateException("its Cluster has no slots assigned");
         }
-        return new Testimony(voter, primaries, Layout.of(ranges));
+        Map<String, Address> voters = new LinkedHashMap<>();
+        ids.forEach((address, id) -> voters.put(id, address));
+        return new Testimony(ids.getOrDefault(witness, ""), voters, Layout.of(ranges));
     }
 
     private static int number(List<?> fields, int index) {
