@@ -6,6 +6,7 @@ import dev.leasehold.cache.internal.Input;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
 
 /** Turns values into bytes and back. It must be thread-safe. {@link JsonCodec} has one for JSON. */
 public interface Codec<V> {
@@ -13,6 +14,11 @@ public interface Codec<V> {
 
     /** If this throws, the entry is logged and counts as a miss. */
     V decode(byte[] bytes) throws IOException;
+
+    /** Decodes part of a shared array, which must be neither changed nor kept. Override it to save the copy. */
+    default V decode(byte[] bytes, int offset, int length) throws IOException {
+        return decode(Arrays.copyOfRange(bytes, offset, offset + length));
+    }
 
     /** Text as UTF-8. Malformed text and bytes are refused rather than changed. */
     static Codec<String> utf8() {
@@ -24,11 +30,18 @@ public interface Codec<V> {
 
             @Override
             public String decode(byte[] bytes) throws CharacterCodingException {
-                String text = new String(bytes, UTF_8);
+                return decode(bytes, 0, bytes.length);
+            }
+
+            @Override
+            public String decode(byte[] bytes, int offset, int length) throws CharacterCodingException {
+                String text = new String(bytes, offset, length, UTF_8);
                 // The strict decoder is slower, and only needed to tell a real U+FFFD from a substituted one.
                 return text.indexOf(0xFFFD) < 0
                         ? text
-                        : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+                        : UTF_8.newDecoder()
+                                .decode(ByteBuffer.wrap(bytes, offset, length))
+                                .toString();
             }
         };
     }

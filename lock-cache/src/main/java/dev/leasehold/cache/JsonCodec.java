@@ -62,6 +62,11 @@ public final class JsonCodec<V> implements Codec<V> {
 
     @Override
     public V decode(byte[] bytes) throws IOException {
-        return reader.readValue(bytes);
+        return decode(bytes, 0, bytes.length);
+    }
+
+    @Override
+    public V decode(byte[] bytes, int offset, int length) throws IOException {
+        return reader.readValue(bytes, offset, length);
     }
 }

@@ -28,7 +28,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -127,22 +127,27 @@ public final class DefaultGuardedCache<V> implements GuardedCache<V> {
     @Override
     public Map<String, V> getAll(Collection<String> keys, BulkLoader<V> loader) {
         Limits.present("loader", loader);
-        Map<String, V> values = new LinkedHashMap<>();
-        for (List<String> batch : Input.batches(keys, Input.BATCH)) {
-            Map<String, Optional<V>> answers = new HashMap<>();
-            List<Item<V>> items = new ArrayList<>();
+        List<List<String>> batches = Input.batches(keys, Input.BATCH);
+        Map<String, V> values = new LinkedHashMap<>(2 * keys.size());
+        for (List<String> batch : batches) {
+            List<LocalLevel.@Nullable Held<V>> localHits = new ArrayList<>(batch.size());
+            List<Item<V>> items = new ArrayList<>(batch.size());
             for (String key : batch) {
                 LocalLevel.Held<V> held = localHit(key);
-                if (held != null) {
-                    answers.put(key, held.value());
-                } else {
+                localHits.add(held);
+                if (held == null) {
                     items.add(new Item<>(keyspace.key(key), 0));
                 }
             }
             serve(items, Mode.GET, loader);
-            items.forEach(item -> answers.put(item.key.text(), item.value));
-            batch.forEach(
-                    key -> answers.getOrDefault(key, Optional.empty()).ifPresent(value -> values.put(key, value)));
+            Iterator<Item<V>> fetched = items.iterator();
+            for (int i = 0; i < batch.size(); i++) {
+                LocalLevel.Held<V> held = localHits.get(i);
+                Optional<V> value = held != null ? held.value() : fetched.next().value;
+                if (value.isPresent()) {
+                    values.put(batch.get(i), value.get());
+                }
+            }
         }
         return Collections.unmodifiableMap(values);
     }

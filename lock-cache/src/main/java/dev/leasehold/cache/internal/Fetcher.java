@@ -140,10 +140,7 @@ final class Fetcher<V> {
             item.value = Optional.ofNullable(loaded.get(item.key.text()));
         } else {
             try {
-                byte[] payload = found.payload();
-                item.value = payload == null
-                        ? Optional.empty()
-                        : Optional.of(settings.codec().decode(payload));
+                item.value = found.decode(settings.codec());
             } catch (IOException | RuntimeException e) {
                 counters.badEntries.increment();
                 // The exception's message may quote the value.

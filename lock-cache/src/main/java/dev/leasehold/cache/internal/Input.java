@@ -3,7 +3,9 @@ package dev.leasehold.cache.internal;
 import dev.leasehold.internal.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /** The cache's stated limits on input, and the checks that enforce them. */
 public final class Input {
@@ -46,8 +48,8 @@ public final class Input {
 
     /** Checks all the keys, drops repeats, and cuts them into batches. */
     static List<List<String>> batches(Collection<String> keys, int size) {
-        List<String> distinct =
-                Limits.present("keys", keys).stream().map(Input::key).distinct().toList();
+        Limits.present("keys", keys).forEach(Input::key);
+        List<String> distinct = new ArrayList<>(keys instanceof Set ? keys : new LinkedHashSet<>(keys));
         List<List<String>> batches = new ArrayList<>();
         for (int from = 0; from < distinct.size(); from += size) {
             batches.add(distinct.subList(from, Math.min(from + size, distinct.size())));

@@ -46,7 +46,8 @@ public final class Call {
         if (level.hub.engine.isClosed()) {
             end(Engine::closedError);
         } else {
-            lookups.forEach(Lookup::start);
+            lookups.forEach(lookup -> lookup.startedAt = level.tick());
+            Read.startAll(level, lookups);
         }
         resume(next);
     }

@@ -1,6 +1,8 @@
 package dev.leasehold.cache.internal.protocol;
 
-import java.util.Arrays;
+import dev.leasehold.cache.Codec;
+import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The answer for one key: a value's bytes, or that there is no value. */
@@ -48,9 +50,9 @@ public final class Found {
         return source;
     }
 
-    /** Returns a copy of the value, or null for absence. */
-    public byte @Nullable [] payload() {
-        return bytes == null ? null : Arrays.copyOfRange(bytes, offset, bytes.length);
+    /** Returns the value, or empty for absence. */
+    public <V> Optional<V> decode(Codec<V> codec) throws IOException {
+        return bytes == null ? Optional.empty() : Optional.of(codec.decode(bytes, offset, bytes.length - offset));
     }
 
     /** Tells this value from the key's earlier and later ones. */

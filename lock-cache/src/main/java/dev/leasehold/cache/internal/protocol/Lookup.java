@@ -63,11 +63,6 @@ public final class Lookup {
         return state == State.LOADING;
     }
 
-    void start() {
-        startedAt = call.level.tick();
-        Read.start(call.level, this);
-    }
-
     void onRead(long seenGeneration, @Nullable Entry entry) {
         generation = seenGeneration;
         if (entry != null && entry.hasValue(generation)) {

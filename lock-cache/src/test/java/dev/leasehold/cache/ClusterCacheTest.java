@@ -1,0 +1,78 @@
+package dev.leasehold.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.leasehold.testkit.RedisCluster;
+import dev.leasehold.testkit.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class ClusterCacheTest extends CacheCases {
+    private static RedisCluster cluster;
+
+    @BeforeAll
+    static void start() {
+        cluster = RedisCluster.builder().nodeTimeout(Duration.ofSeconds(15)).start();
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    @Override
+    String uri() {
+        return cluster.uri();
+    }
+
+    @Test
+    void spreadsItsKeysOverTheNodes() {
+        builder().build().getAll(keys(900), this::countedBulk);
+        assertThat(cluster.primaries())
+                .allSatisfy(node -> assertThat(keysOn(node, "*")).hasSizeBetween(200, 400));
+    }
+
+    @Test
+    void worksWhileAKeysSlotMigrates() throws Exception {
+        RedisCluster own = closeLater(RedisCluster.start());
+        GuardedCache<String> cache = on(client(own.uri())).build();
+        GuardedCache<String> local = on(client(own.uri())).localCache(10).build();
+        Gate gate = new Gate("first");
+        Future<Optional<String>> slow = gate.enter(cache, "k");
+        String key = own.primaries().stream()
+                .flatMap(node -> keysOn(node, "k").stream())
+                .findFirst()
+                .orElseThrow();
+        RedisServer source = own.primaryOf(key);
+        RedisServer target = own.primaries().stream()
+                .filter(node -> node != source)
+                .findFirst()
+                .orElseThrow();
+        RedisCluster.Migration migration = own.beginMigration(RedisCluster.slotOf(key), target);
+        migration.moveKeys(key);
+        gate.open();
+        result(slow);
+        assertThat(local.get("k", NEVER)).contains("first");
+        cache.invalidate("k");
+        assertThat(cache.get("k", counted("second"))).contains("second");
+        until(() -> local.get("k", NEVER).equals(Optional.of("second")));
+        cache.put("k", "third");
+        migration.finish();
+        until(() -> local.get("k", NEVER).equals(Optional.of("third")));
+        long hits = local.stats().localHits();
+        until(() -> local.getIfPresent("k").isPresent() && local.stats().localHits() > hits);
+        cache.invalidate("k");
+        until(() -> local.getIfPresent("k").isEmpty());
+        assertThat(cache.stats().redisFailures()).isZero();
+    }
+
+    private List<String> keysOn(RedisServer node, String pattern) {
+        return ((List<?>) node.command("KEYS", "*~lh:cache:" + name + ":" + pattern))
+                .stream().map(Object::toString).toList();
+    }
+}

@@ -1,0 +1,47 @@
+package dev.leasehold.cache;
+
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.leasehold.testkit.RedisSentinelSet;
+import dev.leasehold.testkit.RedisServer;
+import java.time.Duration;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class SentinelCacheTest extends CacheCases {
+    private static RedisSentinelSet sentinels;
+
+    @BeforeAll
+    static void start() {
+        sentinels = RedisSentinelSet.builder().downAfter(Duration.ofSeconds(10)).start();
+    }
+
+    @AfterAll
+    static void stop() {
+        sentinels.close();
+    }
+
+    @Override
+    String uri() {
+        return sentinels.uri();
+    }
+
+    @Test
+    void bothLevelsFollowAFailover() {
+        RedisSentinelSet own = closeLater(RedisSentinelSet.start());
+        GuardedCache<String> reader = on(client(own.uri())).localCache(10).build();
+        GuardedCache<String> writer = on(client(own.uri())).build();
+        reader.get("k", counted("old"));
+        RedisServer old = own.primary();
+        old.kill();
+        own.awaitFailover(old);
+        until(() -> catchThrowable(() -> writer.put("k", "new")) == null);
+        until(() -> reader.getIfPresent("k").equals(Optional.of("new")));
+        long hits = reader.stats().localHits();
+        until(() -> reader.getIfPresent("k").isPresent() && reader.stats().localHits() > hits);
+        writer.invalidate("k");
+        until(() -> reader.getIfPresent("k").isEmpty());
+    }
+}
