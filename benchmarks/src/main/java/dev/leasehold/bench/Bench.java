@@ -1,5 +1,6 @@
 package dev.leasehold.bench;
 
+import dev.leasehold.bench.cache.CacheRows;
 import dev.leasehold.bench.harness.Catalog;
 import dev.leasehold.bench.harness.Harness;
 import dev.leasehold.bench.locks.BreadthRows;
@@ -15,6 +16,7 @@ public final class Bench {
                 .add("locks", LockRows.standalone())
                 .add("cluster", LockRows.cluster())
                 .add("quorum", QuorumRows.rows())
+                .add("cache", CacheRows.rows())
                 .add("breadth", BreadthRows.rows());
     }
 

@@ -12,7 +12,7 @@ import java.util.UUID;
 /** Worker processes ship every order exactly once, although one is killed and one is frozen. */
 public final class Demo {
     private static final Duration LEASE_TIME = Duration.ofSeconds(1);
-    private static final List<Scene> SCENES = List.of(new RaceScene(), new FreezeScene());
+    private static final List<Scene> SCENES = List.of(new RaceScene(), new FreezeScene(), new StampedeScene());
 
     private Demo() {}
 
