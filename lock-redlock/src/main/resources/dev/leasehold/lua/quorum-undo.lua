@@ -1,17 +1,24 @@
 -- Gives back n grants that made no majority. Each owner returns to its place, and an earlier waiter is told to ask.
--- KEYS     n locks; n queues
--- ARGV     milliseconds to keep a place in a queue; the channel prefix; n owners; n tickets, or '' to stay out
--- Returns  1 for each
-local n = #KEYS / 2
+-- The owner will ask again, so an undo must work only once: it uses up the token after the one that its grant stored.
+-- KEYS     the node's record; n locks; n queues
+-- ARGV     milliseconds to keep a place in a queue; the channel prefix; n owners; n counters; n next tokens;
+--          n tickets, or '' to stay out of the queue
+-- Returns  for each: 0 if the owner still has the key, because the token was used already, else 1
+local n = (#KEYS - 1) / 2
 local results = {}
+loadCounters(3 + n, n)
 for i = 1, n do
-  local lock, queue, owner, ticket = KEYS[i], KEYS[n + i], ARGV[2 + i], ARGV[2 + n + i]
-  if redis.call('GET', lock) == owner then
+  local lock, queue, owner = KEYS[1 + i], KEYS[1 + n + i], ARGV[2 + i]
+  local token, ticket = ARGV[2 + 2 * n + i], ARGV[2 + 3 * n + i]
+  local unused = floor and raise(ARGV[2 + n + i], token) < tonumber(token)
+  local held = redis.call('GET', lock) == owner
+  if held and unused then
     redis.call('DEL', lock)
     if ticket ~= '' then enqueue(queue, owner, ARGV[1], ticket) end
     local first = firstWaiter(queue)
     if first and first ~= owner then offer(lock, queue, first) end
   end
-  results[i] = 1
+  results[i] = (held and not unused) and 0 or 1
 end
+storeCounters()
 return results

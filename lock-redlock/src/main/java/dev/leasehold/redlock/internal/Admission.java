@@ -8,8 +8,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Decides from one roll call which newcomers may vote, and makes them voters.
@@ -19,13 +17,10 @@ import org.slf4j.LoggerFactory;
  * locks and tokens forgotten. It sits out the longest lease, and then gets the highest counter of the voters.
  */
 final class Admission {
-    private static final Logger LOG = LoggerFactory.getLogger(Admission.class);
-
     private final Quorum quorum;
     private final List<Report> reports;
     private final Runnable done;
     private final Set<String> roster = new LinkedHashSet<>();
-    private boolean replaced;
 
     /** {@code reports} are from at least a majority. */
     Admission(Quorum quorum, List<Report> reports, Runnable done) {
@@ -47,7 +42,7 @@ final class Admission {
         write(reports, 0, counters -> {
             long floor = Math.max(Collections.max(counters), quorum.micros() - Attempt.BLOCK);
             write(ready, floor, ignored -> {
-                ready.forEach(this::welcome);
+                ready.forEach(report -> report.member().markAdmitted(report.run()));
                 done.run();
             });
         });
@@ -60,8 +55,7 @@ final class Admission {
                 .map(Member::admittedRun)
                 .filter(run -> !run.isEmpty())
                 .forEach(roster::add);
-        replaced = !reports.stream().map(Report::run).toList().containsAll(roster);
-        if (!replaced) {
+        if (reports.stream().map(Report::run).toList().containsAll(roster)) {
             return newcomers;
         }
         long longest =
@@ -75,11 +69,11 @@ final class Admission {
         boolean admits = restorable ? voters >= quorum.veto() : ripe.size() == newcomers.size();
         for (Report report : newcomers) {
             if (report.ageMillis() <= sitOut) {
-                report.member().markAbsent(Member.sittingOut(sitOut - report.ageMillis()));
+                report.member().exclude(Member.sittingOut(sitOut - report.ageMillis()));
             } else if (!admits) {
                 String why = "it has restarted or is new, and cannot vote until its token counters are restored from "
                         + quorum.veto() + " other nodes";
-                report.member().markAbsent(new Failure(Failure.Kind.SUSPENDED, why, null));
+                report.member().exclude(new Failure(Failure.Kind.SUSPENDED, why, null));
             }
         }
         return admits ? ripe : List.of();
@@ -88,29 +82,13 @@ final class Admission {
     /** Goes on only if all the given nodes answer. If not, the next roll call starts afresh. */
     private void write(List<Report> nodes, long floor, Consumer<List<Long>> then) {
         List<Long> counters = new ArrayList<>();
-        int[] pending = {nodes.size()};
-        Runnable settle = () -> {
-            if (--pending[0] == 0 && counters.size() == nodes.size()) {
-                then.accept(counters);
-            } else if (pending[0] == 0) {
-                done.run();
-            }
-        };
+        Callback<Long> all =
+                Callback.afterAll(nodes.size(), Callback.of(last -> then.accept(counters), failure -> done.run()));
         for (Report report : nodes) {
-            Callback<Long> callback = Callback.of(
-                    counter -> {
-                        counters.add(counter);
-                        settle.run();
-                    },
-                    failure -> settle.run());
-            report.member().admit(report.run(), roster, quorum.size(), floor, callback);
-        }
-    }
-
-    private void welcome(Report report) {
-        report.member().markAdmitted(report.run());
-        if (replaced) {
-            quorum.loop.log(() -> LOG.info("Redis at {} has sat out its time, and votes", report.member().address));
+            report.member().admit(report.run(), roster, quorum.size(), floor, all.from(counter -> {
+                counters.add(counter);
+                return counter;
+            }));
         }
     }
 }

@@ -2,7 +2,6 @@ package dev.leasehold.redlock.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.leasehold.internal.Text;
 import dev.leasehold.internal.lock.Answer;
 import dev.leasehold.internal.lock.Owner;
 import dev.leasehold.internal.redis.Callback;
@@ -49,7 +48,7 @@ final class Attempt {
         startedAt = quorum.loop.now();
         writeBacks = 0;
         proposal = quorum.micros();
-        byte[] token = Text.bytes(proposal);
+        long token = proposal;
         byte[] ticket = ticket();
         poll((member, vote) -> candidacy.seat(member).acquire(token, ticket, vote));
     }
@@ -94,7 +93,7 @@ final class Attempt {
         long highest = votes.stream().mapToLong(Vote::counter).max().orElseThrow();
         // Each round leaps further, to get ahead of other names that keep raising the same counter.
         proposal = Math.max(quorum.micros(), highest + ((long) BLOCK << (3 * writeBacks++)));
-        byte[] token = Text.bytes(proposal);
+        long token = proposal;
         poll((member, vote) -> candidacy.seat(member).writeBack(token, vote));
     }
 

@@ -10,6 +10,7 @@ import dev.leasehold.internal.redis.Callback;
 import dev.leasehold.internal.redis.Failure;
 import dev.leasehold.internal.runtime.Loop;
 import java.util.Arrays;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One claim across all the nodes, from its first acquire to its release. */
@@ -105,11 +106,12 @@ final class Candidacy {
     }
 
     /** Ends the claim at one node. The client does not close before that node has had its chance. */
-    void releaseAt(Member member, Callback<Boolean> callback) {
+    void endAt(Member member, BiConsumer<Seat, Callback<Boolean>> request, Callback<Boolean> callback) {
         stopHolding();
         quorum.engine.countUnfinished(1);
-        seat(member)
-                .release(Callback.of(
+        request.accept(
+                seat(member),
+                Callback.of(
                         held -> {
                             callback.onAnswer(held);
                             quorum.engine.countUnfinished(-1);

@@ -20,13 +20,17 @@ import dev.leasehold.internal.redis.Script;
 import dev.leasehold.internal.runtime.Loop;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One node of the quorum: its script calls, and whether its votes count. */
 final class Member {
+    private static final Logger LOG = LoggerFactory.getLogger(Member.class);
     private static final Script ACQUIRE =
             Script.load("tokens", "publish", "queue", "quorum-counters", "quorum-acquire");
     private static final Script WRITE_BACK = Script.load("quorum-counters", "quorum-write-back");
-    private static final Script UNDO = Script.load("tokens", "publish", "queue", "quorum-wake", "quorum-undo");
+    private static final Script UNDO =
+            Script.load("tokens", "publish", "queue", "quorum-wake", "quorum-counters", "quorum-undo");
     private static final Script RELEASE = Script.load("tokens", "publish", "queue", "quorum-wake", "release");
     private static final Script SPREAD = Script.load("tokens", "publish", "queue", "quorum-spread");
     private static final Script ROLL_CALL = Script.load("tokens", "quorum-roll-call");
@@ -40,7 +44,7 @@ final class Member {
     final String address;
     final Node node;
 
-    /** Renewing and inspecting are the same as on a single server. */
+    /** Renewing, parking and inspecting are the same as on a single server. */
     final Store store;
 
     final Leftovers leftovers = new Leftovers();
@@ -55,6 +59,7 @@ final class Member {
     private final Operation spread;
     private String admittedRun = "";
     private @Nullable Failure absence = UNCHECKED;
+    private boolean excluded;
 
     /** {@code onDoubt} runs when the node turns out to have restarted or lost its counters. */
     Member(Engine engine, Link link, int index, Runnable onDoubt) {
@@ -70,7 +75,7 @@ final class Member {
         recordAndMarker = new byte[][] {record[0], keys.beside(0, "node")};
         acquire = Operation.granting(ACQUIRE, 0, record, new byte[][] {PLACE_MILLIS});
         writeBack = Operation.of(WRITE_BACK, 0, record, NONE);
-        undo = Operation.of(UNDO, 0, NONE, new byte[][] {PLACE_MILLIS, channels});
+        undo = Operation.of(UNDO, 0, record, new byte[][] {PLACE_MILLIS, channels});
         release = Operation.granting(RELEASE, 0, record, new byte[][] {channels});
         spread = Operation.of(SPREAD, 0);
     }
@@ -94,25 +99,40 @@ final class Member {
     void markAdmitted(String run) {
         admittedRun = run;
         absence = null;
+        if (excluded) {
+            excluded = false;
+            loop.log(() -> LOG.info("Redis at {} votes again", address));
+        }
+    }
+
+    /** For a node that answers, but must not vote. */
+    void exclude(Failure why) {
+        absence = why;
+        if (!excluded) {
+            excluded = true;
+            loop.log(() -> LOG.warn("Redis at {} does not vote: {}", address, why.message()));
+        }
     }
 
     void markAbsent(Failure why) {
         absence = why;
     }
 
-    void acquire(WireClaim claim, byte[] proposal, byte[] ticket, Callback<Vote> callback) {
-        byte[][] args = {claim.owner, claim.lease, claim.counter, proposal, ticket};
+    void acquire(WireClaim claim, long proposal, byte[] ticket, Callback<Vote> callback) {
+        byte[][] args = {claim.owner, claim.lease, claim.counter, Text.bytes(proposal), ticket};
         node.send(new Request(acquire, claim.lockAndQueue, args, counted(callback)).forLease(claim.leaseMillis));
     }
 
-    void writeBack(WireClaim claim, byte[] proposal, Callback<Vote> callback) {
-        byte[][] args = {claim.owner, claim.lease, claim.counter, proposal};
+    void writeBack(WireClaim claim, long proposal, Callback<Vote> callback) {
+        byte[][] args = {claim.owner, claim.lease, claim.counter, Text.bytes(proposal)};
         byte[][] lock = {claim.lockAndQueue[0]};
         node.send(new Request(writeBack, lock, args, counted(callback)).forLease(claim.leaseMillis));
     }
 
-    void undo(WireClaim claim, byte[] ticket, Callback<Reply> callback) {
-        node.send(new Request(undo, claim.lockAndQueue, new byte[][] {claim.owner, ticket}, callback));
+    /** {@code stored} is the counter as the grant left it. Answers whether the key is gone. */
+    void undo(WireClaim claim, long stored, byte[] ticket, Callback<Boolean> callback) {
+        byte[][] args = {claim.owner, claim.counter, Text.bytes(stored + 1), ticket};
+        node.send(new Request(undo, claim.lockAndQueue, args, callback.from(reply -> reply.number() == 1)));
     }
 
     void spread(WireClaim claim, Callback<Reply> callback) {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
@@ -92,21 +93,28 @@ public final class QuorumStore implements StatefulStore, Backend {
     @Override
     public void release(Claim claim, Callback<Boolean> callback) {
         Candidacy candidacy = candidacies.remove(claim.owner());
-        BiConsumer<Member, Callback<Boolean>> ask;
         if (candidacy != null) {
-            ask = candidacy::releaseAt;
+            end((member, ended) -> candidacy.endAt(member, Seat::release, ended), callback);
         } else {
             // A repeat, or another client's claim.
             WireClaim wire = new WireClaim(claim, keys, queuePrefix);
-            ask = (member, released) -> member.release(wire, released);
+            end((member, ended) -> member.release(wire, ended), callback);
         }
-        end(ask, callback);
     }
 
     @Override
     public void park(Claim claim, long millis, Callback<Boolean> callback) {
-        candidacies.remove(claim.owner());
-        end((member, parked) -> member.store.park(claim, millis, parked), callback);
+        Candidacy candidacy = candidacies.remove(claim.owner());
+        end(
+                (member, ended) -> {
+                    Consumer<Callback<Boolean>> park = parked -> member.store.park(claim, millis, parked);
+                    if (candidacy != null) {
+                        candidacy.endAt(member, (seat, parked) -> seat.endWith(park, parked), ended);
+                    } else {
+                        park.accept(ended);
+                    }
+                },
+                callback);
     }
 
     private void end(BiConsumer<Member, Callback<Boolean>> ask, Callback<Boolean> callback) {
@@ -122,7 +130,6 @@ public final class QuorumStore implements StatefulStore, Backend {
     @Override
     public void inspect(String name, Callback<Optional<Holding>> callback) {
         new Ballot<Optional<Holding>>(quorum, callback::onFailure)
-                .impatient()
                 .hold(
                         (member, holding) -> member.store.inspect(name, holding),
                         ballot -> leading(ballot).size() >= quorum.majority()

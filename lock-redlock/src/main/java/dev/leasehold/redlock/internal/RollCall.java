@@ -68,7 +68,7 @@ final class RollCall {
         Member member = report.member();
         Failure duplicate = quorum.duplicate(member);
         if (duplicate != null) {
-            member.markAbsent(duplicate);
+            member.exclude(duplicate);
             onFailure(member, duplicate, callback);
             return;
         }

@@ -16,11 +16,13 @@ final class Seat {
     private final Member member;
     private final WireClaim claim;
     private @Nullable Runnable next;
+    private long stored;
     private boolean busy;
     private boolean holds;
     private boolean leftTrace;
     private boolean inDoubt;
     private boolean undoMayRun;
+    private boolean stuck;
 
     Seat(Member member, WireClaim claim) {
         this.member = member;
@@ -32,41 +34,33 @@ final class Seat {
         return holds;
     }
 
-    /** Whether an undo went unanswered. It could delete any later grant to this owner, so none may count. */
+    /** Whether the node may keep a key that made no majority, which only a release and a new owner can mend. */
     boolean isSpoilt() {
-        return undoMayRun && !busy;
+        return stuck;
     }
 
-    /** Returns why the node's word on this claim cannot be trusted now, or null if it can. */
+    /** Returns why the node's word cannot count, or null. An unanswered undo could delete a later grant. */
     @Nullable
     Failure doubt() {
         return undoMayRun ? UNDO_IN_DOUBT : null;
     }
 
     /** With an empty ticket, the claim stays out of the queue. */
-    void acquire(byte[] proposal, byte[] ticket, Callback<Vote> callback) {
-        vote(ticket.length > 0, callback, counted -> member.acquire(claim, proposal, ticket, counted));
+    void acquire(long proposal, byte[] ticket, Callback<Vote> callback) {
+        vote(proposal, ticket.length > 0, callback, counted -> member.acquire(claim, proposal, ticket, counted));
     }
 
-    void writeBack(byte[] proposal, Callback<Vote> callback) {
-        vote(false, callback, counted -> member.writeBack(claim, proposal, counted));
+    void writeBack(long proposal, Callback<Vote> callback) {
+        vote(proposal, false, callback, counted -> member.writeBack(claim, proposal, counted));
     }
 
-    /** Gives back the key, if the node has granted it or may have. */
+    /** Gives back the key, if the node has granted it. If that cannot be made sure of, the seat is spoilt. */
     void undo(byte[] ticket) {
         submit(() -> {
-            if ((holds || inDoubt) && !undoMayRun) {
+            stuck |= inDoubt;
+            if (holds && !undoMayRun) {
                 undoMayRun = true;
-                member.undo(
-                        claim,
-                        ticket,
-                        exchange(
-                                reply -> {
-                                    holds = false;
-                                    undoMayRun = false;
-                                },
-                                failure -> undoMayRun = failure.kind() == Failure.Kind.UNKNOWN,
-                                null));
+                member.undo(claim, stored, ticket, exchange(this::onUndone, this::onUndoFailed, null));
             }
         });
     }
@@ -79,27 +73,35 @@ final class Seat {
         });
     }
 
-    /** The last request. If it fails, the node gets it again when it is back. */
+    /** A last request. If it fails, the node gets it again when it is back. */
     void release(Callback<Boolean> callback) {
-        submit(() -> {
-            if (!leftTrace) {
-                callback.onAnswer(false);
-                return;
+        Consumer<Boolean> onReleased = held -> {
+            if (inDoubt) {
+                member.leftovers.add(claim, false);
             }
-            member.release(
-                    claim,
-                    exchange(
-                            held -> {
-                                if (inDoubt) {
-                                    member.leftovers.add(claim, false);
-                                }
-                            },
-                            failure -> member.leftovers.add(claim, inDoubt),
-                            callback));
+        };
+        end(
+                callback,
+                () -> member.release(
+                        claim, exchange(onReleased, failure -> member.leftovers.add(claim, inDoubt), callback)));
+    }
+
+    /** A last request that leaves the key where it is. */
+    void endWith(Consumer<Callback<Boolean>> request, Callback<Boolean> callback) {
+        end(callback, () -> request.accept(callback));
+    }
+
+    private void end(Callback<Boolean> callback, Runnable request) {
+        submit(() -> {
+            if (leftTrace) {
+                request.run();
+            } else {
+                callback.onAnswer(false);
+            }
         });
     }
 
-    private void vote(boolean queues, Callback<Vote> callback, Consumer<Callback<Vote>> send) {
+    private void vote(long proposal, boolean queues, Callback<Vote> callback, Consumer<Callback<Vote>> send) {
         submit(() -> {
             Failure obstacle = undoMayRun ? UNDO_IN_DOUBT : member.absence();
             if (obstacle != null) {
@@ -109,11 +111,23 @@ final class Seat {
             send.accept(exchange(
                     vote -> {
                         holds = vote.isGranted();
+                        stored = Math.max(vote.counter(), proposal);
                         leftTrace |= holds || queues;
                     },
                     this::noteFailure,
                     callback));
         });
+    }
+
+    private void onUndone(boolean gone) {
+        undoMayRun = false;
+        holds = !gone;
+        stuck |= !gone;
+    }
+
+    private void onUndoFailed(Failure failure) {
+        undoMayRun = failure.kind() == Failure.Kind.UNKNOWN;
+        stuck = true;
     }
 
     private void noteFailure(Failure failure) {
