@@ -5,7 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.leasehold.Lease;
 import dev.leasehold.LockClient;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.lock.LeaseHandle;
 import dev.leasehold.testkit.FaultProxy;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -107,6 +112,39 @@ class ContentionTest extends OnFiveServers {
         try (Lease lease = waiter.get(20, TimeUnit.SECONDS)) {
             lateUndo.release();
             soon().during(Duration.ofMillis(300)).until(() -> nodes.keys(lease.name(), 2, 3, 4) == 3);
+        }
+    }
+
+    @Test
+    void anUndoThatRunsTwiceLeavesTheNextGrantAlone() throws Exception {
+        Lease lease = nodes.client(LONG).acquire(NAME, LONG);
+        soon().until(() -> nodes.keys(NAME) == 5);
+        String owner = (String) nodes.get(0).command("GET", "lock:" + NAME);
+        String next = "" + (lease.token() + 1_000_000);
+        String source = script("tokens") + script("queue") + script("quorum-counters") + script("quorum-undo");
+        String[] undo = {"EVAL", source, "3", Nodes.RECORD, "lock:" + NAME, "queue", "700", "", owner, "0", next, ""};
+
+        assertThat(nodes.get(0).command(undo)).isEqualTo(List.of(1L));
+        nodes.get(0).command("SET", "lock:" + NAME, owner);
+        assertThat(nodes.get(0).command(undo)).isEqualTo(List.of(0L));
+        assertThat(nodes.keys(NAME, 0)).isOne();
+    }
+
+    @Test
+    void aNameThatIsKeptStaysTakenAfterItsLease() throws Exception {
+        LockClient client = nodes.client(SHORT_LEASE);
+        Lease lease = client.acquire(NAME, LONG);
+        DefaultLockClient.of(client).engine().loop().run(() -> ((LeaseHandle) lease).keepNameFor(LONG.toNanos()));
+        lease.close();
+
+        assertThat(client.tryAcquire(NAME)).isEmpty();
+        soon().until(() ->
+                client.inspect(NAME).orElseThrow().timeLeft().orElseThrow().compareTo(SHORT_LEASE) > 0);
+    }
+
+    private static String script(String name) throws IOException {
+        try (InputStream source = Redlock.class.getResourceAsStream("/dev/leasehold/lua/" + name + ".lua")) {
+            return new String(source.readAllBytes(), StandardCharsets.UTF_8);
         }
     }
 
