@@ -40,6 +40,11 @@
     </dependency>
     <dependency>
       <groupId>dev.leasehold</groupId>
+      <artifactId>lock-redlock</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
       <artifactId>lock-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -8,12 +8,17 @@ import dev.leasehold.bench.harness.Subject;
 import dev.leasehold.bench.harness.Subject.Role;
 import dev.leasehold.bench.harness.Target;
 import dev.leasehold.bench.harness.Topology;
-import java.util.ArrayList;
+import dev.leasehold.redlock.Redlock;
 import java.util.List;
 
 /** Locks over a quorum of five independent servers. */
 public final class QuorumRows {
-    private static final List<Library> LIBRARIES = List.of(Rivals.REDISSON_REDLOCK);
+    private static final Library OURS = new Library(
+            Subject.LEASEHOLD,
+            Role.OURS,
+            endpoints ->
+                    Ours.blocking(Redlock.builder().nodes(endpoints.nodeUris()).build()));
+    private static final List<Library> LIBRARIES = List.of(OURS, Rivals.REDISSON_REDLOCK);
     private static final Shape MANY = Shape.of(1, 64, Names.OWN);
     private static final String HEALTHY = "leasehold-healthy";
 
@@ -34,13 +39,9 @@ public final class QuorumRows {
 
     /** Our lock beside itself on five healthy servers. */
     private static Row frozen() {
-        List<Subject> subjects = new ArrayList<>();
-        for (Library library : LIBRARIES) {
-            if (library.role() == Role.OURS) {
-                subjects.add(library.subject(Topology.QUORUM_TWO_FROZEN, MANY));
-                subjects.add(new Library(HEALTHY, Role.REFERENCE, library.connect()).subject(Topology.QUORUM, MANY));
-            }
-        }
+        List<Subject> subjects = List.of(
+                OURS.subject(Topology.QUORUM_TWO_FROZEN, MANY),
+                new Library(HEALTHY, Role.REFERENCE, OURS.connect()).subject(Topology.QUORUM, MANY));
         List<Target> targets = List.of(Target.over(HEALTHY, CYCLES, 0.7));
         return new Row("quorum-frozen", "quorum of 5 with 2 frozen, 64 threads", subjects, METRICS, targets);
     }
