@@ -2,40 +2,22 @@
 -- KEYS     the token counter; n locks; n queues
 -- ARGV     milliseconds for which nothing may be granted; the channel prefix; n owners; n lease times in ms;
 --          n times to keep a place in the queue, in ms, or '0' to stay out of it
--- Returns  for each: {first token, how many} if granted; {0, holder's PTTL, holder} if held; {-1, ms} if quiet
+-- Returns  for each: if granted, the first of 64 tokens, or {first token, how many}; if held,
+--          {0, holder's PTTL, holder}; if quiet, {-1, ms}
+-- This part takes the free locks, before Lua has paid for defining the queue's functions. contend.lua does the rest.
+local KEYS, ARGV = KEYS, ARGV
 local n = (#KEYS - 1) / 2
-local quiet = ARGV[1] ~= '0'
-local anyQueue = redis.call('EXISTS', unpack(KEYS, n + 2)) > 0
-
-local function contend(lock, queue, owner, lease, place)
-  local holder = redis.call('GET', lock)
-  if holder == owner and not quiet then
-    redis.call('PEXPIRE', lock, lease)
-    return tokens()
-  end
-  if not holder and not quiet then
-    local first, millisLeft = firstWaiter(queue)
-    if not first or first == owner then
-      redis.call('SET', lock, owner, 'NX', 'PX', lease)
-      dequeue(queue, owner)
-      return tokens()
+local results, taken, grant = {}, 0, nil
+if ARGV[1] == '0' then
+  local anyQueue = redis.call('EXISTS', unpack(KEYS, n + 2)) > 0
+  for i = 1, n do
+    if not (anyQueue and (n == 1 or redis.call('EXISTS', KEYS[1 + n + i]) == 1))
+        and redis.call('SET', KEYS[1 + i], ARGV[2 + i], 'NX', 'PX', ARGV[2 + n + i]) then
+      -- A number is much cheaper to return than a table.
+      grant = grant or (tokens()[2] == 64 and tokens()[1]) or tokens()
+      results[i], taken = grant, taken + 1
     end
-    offer(lock, queue, first, millisLeft)
-    holder = first
   end
-  if place ~= '0' and holder ~= owner then enqueue(queue, owner, place) end
-  if not holder or holder == owner then return {-1, tonumber(ARGV[1])} end
-  return {0, redis.call('PTTL', lock), string.sub(holder, 1, 400)}
+  if taken == n then return results end
 end
 
-local results = {}
-for i = 1, n do
-  local lock, queue, owner, lease = KEYS[1 + i], KEYS[1 + n + i], ARGV[2 + i], ARGV[2 + n + i]
-  local open = not quiet and not (anyQueue and (n == 1 or redis.call('EXISTS', queue) == 1))
-  if open and redis.call('SET', lock, owner, 'NX', 'PX', lease) then
-    results[i] = tokens()
-  else
-    results[i] = contend(lock, queue, owner, lease, ARGV[2 + 2 * n + i])
-  end
-end
-return results

@@ -1,10 +1,12 @@
 -- Shared functions: the server's clock, and fencing tokens.
 
-local clock
+local clock, clockText
 local function micros()
   if not clock then
     local time = redis.call('TIME')
     clock = time[1] * 1000000 + time[2]
+    -- Redis is slow to format so large a number, and nine times in ten the digits are at hand.
+    clockText = #time[2] == 6 and time[1] .. time[2]
   end
   return clock
 end
@@ -16,11 +18,11 @@ local block
 local function tokens()
   if not block then
     local now = micros()
-    local last = tonumber(redis.call('SET', KEYS[1], now, 'GET'))
+    local last = tonumber(redis.call('SET', KEYS[1], clockText or now, 'GET'))
     if not last then
       block = {now, 1}
     elseif last < now then
-      local first = math.max(last + 1, now - 63)
+      local first = last < now - 63 and now - 63 or last + 1
       block = {first, now - first + 1}
     else
       redis.call('SET', KEYS[1], last + 1)

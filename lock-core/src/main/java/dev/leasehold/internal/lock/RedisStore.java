@@ -16,13 +16,14 @@ import org.jspecify.annotations.Nullable;
 /** A lock on one Redis deployment: turns claims into script calls, and replies into answers. */
 public final class RedisStore implements Store {
     private static final Scheme MUTEX = new Scheme(
-            Script.load("tokens", "publish", "queue", "acquire"),
-            Script.load("tokens", "publish", "queue", "release"),
+            Script.load("tokens", "acquire", "publish", "queue", "contend"),
+            Script.load("release", "tokens", "publish", "queue", "hand-off"),
             Script.load("renew"),
             null,
             "q:");
     private static final Script PARK = Script.load("park");
     private static final Script INSPECT = Script.load("tokens", "inspect");
+    private static final int FULL_BLOCK = 64;
     private static final byte[] KEEP_PLACE = Text.bytes(Claim.PLACE_MILLIS);
     private static final byte[] NO_PLACE = Text.bytes(0);
 
@@ -104,6 +105,9 @@ public final class RedisStore implements Store {
     }
 
     private static Answer answer(Claim claim, Reply reply) {
+        if (reply.value() instanceof Long firstOfBlock) {
+            return new Answer.Granted(firstOfBlock, FULL_BLOCK, reply.asOf(), claim.leaseMillis());
+        }
         long first = reply.number(0);
         if (first > 0) {
             return new Answer.Granted(first, (int) reply.number(1), reply.asOf(), claim.leaseMillis());

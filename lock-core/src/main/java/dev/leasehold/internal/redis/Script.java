@@ -24,7 +24,7 @@ public final class Script {
         }
     }
 
-    /** Joins the named files: shared functions first, the script's own body last. */
+    /** Joins the named files: each may use the locals of those before it. */
     public static Script load(String... files) {
         StringBuilder source = new StringBuilder();
         for (String file : files) {

@@ -31,7 +31,8 @@ final class Member {
     private static final Script WRITE_BACK = Script.load("quorum-counters", "quorum-write-back");
     private static final Script UNDO =
             Script.load("tokens", "publish", "queue", "quorum-wake", "quorum-counters", "quorum-undo");
-    private static final Script RELEASE = Script.load("tokens", "publish", "queue", "quorum-wake", "release");
+    private static final Script RELEASE =
+            Script.load("release", "tokens", "publish", "queue", "quorum-wake", "hand-off");
     private static final Script SPREAD = Script.load("tokens", "publish", "queue", "quorum-spread");
     private static final Script ROLL_CALL = Script.load("tokens", "quorum-roll-call");
     private static final Script ADMIT = Script.load("quorum-admit");

@@ -43,7 +43,7 @@ enum PlantedBug {
             return sentAt + engine.settings().driftAllowanceNanos(leaseMillis * 1_000_000);
         }
     },
-    RELEASE_WITHOUT_OWNER_CHECK(Ledger.EXCLUSION, "holders[i] == ARGV[2 + i]", "holders[i]"),
+    RELEASE_WITHOUT_OWNER_CHECK(Ledger.EXCLUSION, "results[i] == ARGV[2 + i]", "results[i]"),
     RENEWAL_WITHOUT_OWNER_CHECK(Ledger.EXCLUSION, "results[i] == ARGV[i] and", "results[i] and") {
         /** It takes a lost key for a rival to own the lock while the first holder still renews. */
         @Override
