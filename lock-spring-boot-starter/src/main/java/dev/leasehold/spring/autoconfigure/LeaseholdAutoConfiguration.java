@@ -1,0 +1,81 @@
+package dev.leasehold.spring.autoconfigure;
+
+import static org.springframework.beans.factory.config.BeanDefinition.ROLE_INFRASTRUCTURE;
+
+import dev.leasehold.LockClient;
+import dev.leasehold.metrics.LockMetrics;
+import dev.leasehold.spring.internal.lock.CallDrain;
+import dev.leasehold.spring.internal.lock.CommitGuard;
+import dev.leasehold.spring.internal.lock.LockAdvisor;
+import dev.leasehold.spring.internal.lock.LockedBeans;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
+
+/** A {@link LockClient}, the {@code @DistributedLock} annotation, health and meters. */
+@AutoConfiguration
+@EnableConfigurationProperties(LeaseholdProperties.class)
+@Import(Infrastructure.class)
+public final class LeaseholdAutoConfiguration {
+    @Bean
+    @ConditionalOnMissingBean
+    LockClient leaseholdLockClient(ApplicationContext context, LeaseholdProperties properties) {
+        return new Clients(context, properties).forLocks();
+    }
+
+    @Bean
+    LockHealth leaseholdHealth() {
+        return new LockHealth();
+    }
+
+    @Bean
+    @Role(ROLE_INFRASTRUCTURE)
+    static CallDrain leaseholdCallDrain() {
+        return new CallDrain();
+    }
+
+    @Bean
+    @Role(ROLE_INFRASTRUCTURE)
+    static LockAdvisor leaseholdAdvisor(
+            ConfigurableListableBeanFactory beans, Environment environment, CallDrain drain) {
+        return new LockAdvisor(beans, environment, drain);
+    }
+
+    @Bean
+    static LockedBeans leaseholdLockedBeans(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new LockedBeans(beans, environment);
+    }
+
+    @Bean
+    static LettucePoolDefault leaseholdLettucePoolDefault(ConfigurableEnvironment environment) {
+        return new LettucePoolDefault(environment);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
+    static class WithTransactions {
+        @Bean
+        static CommitGuard leaseholdCommitGuard() {
+            return new CommitGuard();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+    static class WithMicrometer {
+        @Bean
+        @ConditionalOnMissingBean
+        LockMetrics leaseholdLockMetrics(LeaseholdProperties properties) {
+            return new LockMetrics(properties.metrics().groups());
+        }
+    }
+}

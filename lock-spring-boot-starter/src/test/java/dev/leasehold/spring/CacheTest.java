@@ -1,0 +1,302 @@
+package dev.leasehold.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.leasehold.cache.GuardedCache;
+import java.io.File;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+import reactor.core.publisher.Flux;
+
+/** Two contexts stand for two processes: they share nothing but Redis. */
+class CacheTest {
+    private static final String[] SETTINGS = {
+        "leasehold.cache.enabled=true", "leasehold.cache.defaults.ttl=1h", "leasehold.cache.caches.brief.ttl=200ms"
+    };
+    private static final ConfigurableApplicationContext FIRST = Apps.start(Catalog.class, SETTINGS);
+    private static final ConfigurableApplicationContext SECOND = Apps.start(Catalog.class, SETTINGS);
+    private static final Product TEA = new Product(
+            1, "tea", new BigDecimal("1.50"), ZonedDateTime.parse("2027-01-02T03:04:05+01:00[Europe/Paris]"));
+
+    private static final File UNTRUSTED = new File("catalog").getAbsoluteFile();
+
+    private final Catalog here = FIRST.getBean(Catalog.class);
+    private final Catalog there = SECOND.getBean(Catalog.class);
+
+    record Product(long id, String name, BigDecimal price, ZonedDateTime listed) {}
+
+    sealed interface Result<T> {}
+
+    record Found<T>(List<T> items) implements Result<T> {}
+
+    enum Size {
+        SMALL {},
+    }
+
+    @EnableCaching
+    @AutoConfigurationPackage
+    static class Catalog {
+        @Cacheable(cacheNames = "products", key = "#id", sync = true)
+        public Optional<Product> find(long id, Callable<Optional<Product>> query) throws Exception {
+            return query.call();
+        }
+
+        @CachePut(cacheNames = "products", key = "#product.id")
+        Product save(Product product) {
+            return product;
+        }
+
+        @CacheEvict("products")
+        void delete(long id) {}
+
+        @Cacheable(cacheNames = "products", key = "'result'")
+        Result<Product> search(Result<Product> result) {
+            return result;
+        }
+
+        @Cacheable(cacheNames = "products", key = "'sorted'", sync = true)
+        @SuppressWarnings("NonApiType") // A declared class of map is the case under test.
+        TreeMap<Long, Product> sorted(TreeMap<Long, Product> products) {
+            return products;
+        }
+
+        @Cacheable(cacheNames = "products", key = "'future' + #p0", sync = true)
+        CompletableFuture<Product> later(int id, CompletableFuture<Product> product) {
+            return product;
+        }
+
+        @Cacheable(cacheNames = "products", key = "'flux'")
+        Flux<Product> stream(Flux<Product> products) {
+            return products;
+        }
+
+        @Cacheable(cacheNames = "anything", key = "#p0", sync = true)
+        Object any(Object key, Object value) {
+            return value;
+        }
+
+        @Cacheable("pairs")
+        String pair(String left, String right) {
+            return left + "|" + right;
+        }
+
+        @Cacheable(cacheNames = "anything", key = "#p0", sync = true)
+        File file(String key) {
+            return UNTRUSTED;
+        }
+    }
+
+    @AfterAll
+    static void stop() {
+        FIRST.close();
+        SECOND.close();
+    }
+
+    @Test
+    void manyCallersInTwoProcessesLoadOnce() {
+        AtomicInteger loads = new AtomicInteger();
+        CountDownLatch arrived = new CountDownLatch(16);
+        Callable<Optional<Product>> query = () -> {
+            loads.incrementAndGet();
+            arrived.await();
+            return Optional.of(TEA);
+        };
+        List<FutureTask<Optional<Product>>> calls = IntStream.range(0, 16)
+                .mapToObj(i -> new FutureTask<>(() -> {
+                    arrived.countDown();
+                    return (i % 2 == 0 ? here : there).find(10, query);
+                }))
+                .toList();
+        calls.forEach(call -> new Thread(call).start());
+        assertThat(calls).allSatisfy(call -> assertThat(call.get()).contains(TEA));
+        assertThat(loads).hasValue(1);
+    }
+
+    @Test
+    void valuesComeBackWithTheirTypes() {
+        List<Object> values = Arrays.asList(
+                null,
+                "null",
+                "",
+                7L,
+                UUID.randomUUID(),
+                Duration.ofSeconds(3),
+                TEA.listed().getZone(),
+                new BigDecimal("1.10"),
+                Size.SMALL,
+                TEA,
+                new byte[] {1, 2},
+                new Product[] {TEA},
+                List.of(),
+                Set.of(1L, 2L),
+                Map.of(1L, List.of(TEA, 2.5f, "x"), "nested", Map.of("id", 7L)));
+        for (int i = 0; i < values.size(); i++) {
+            here.any(i, values.get(i));
+            assertThat(there.any(i, "loaded again")).isEqualTo(values.get(i));
+        }
+    }
+
+    @Test
+    void declaredTypeArgumentsAreHonoured() {
+        Result<Product> result = new Found<>(List.of(TEA));
+        here.search(result);
+        assertThat(there.search(null)).isEqualTo(result);
+        here.sorted(new TreeMap<>(Map.of(1L, TEA)));
+        assertThat(there.sorted(null)).containsEntry(1L, TEA);
+    }
+
+    @Test
+    void futuresAndFluxesAreCached() {
+        assertThat(here.later(1, CompletableFuture.completedFuture(TEA)).join()).isEqualTo(TEA);
+        assertThat(there.later(1, null).join()).isEqualTo(TEA);
+        assertThatThrownBy(here.later(2, CompletableFuture.failedFuture(new IOException()))::join)
+                .hasCauseInstanceOf(IOException.class);
+        here.stream(Flux.just(TEA)).blockLast();
+        await().until(() -> TEA.equals(
+                there.stream(Flux.error(new IOException())).onErrorComplete().blockLast()));
+    }
+
+    @Test
+    void aValueThatWouldNotComeBackIsRefused() {
+        assertThatThrownBy(() -> here.any("vague", new Found<>(List.of(TEA))))
+                .hasMessageContaining("declare the type arguments");
+        assertThatThrownBy(() -> here.any("foreign", UNTRUSTED))
+                .hasMessageContaining("leasehold.cache.trusted-packages");
+    }
+
+    @Test
+    void anEntryOfAnUntrustedOrOtherClassIsAMiss() {
+        assertThat(here.file("declared")).isEqualTo(there.file("declared"));
+        assertThat(cache(SECOND, "anything").get("declared")).isNull();
+        assertThat(there.any("declared", "loaded again")).isEqualTo("loaded again");
+        assertThat(here.file("declared")).isEqualTo(UNTRUSTED);
+    }
+
+    @Test
+    void theMethodsOwnExceptionsArriveAndShutOutNoOtherKey() throws Exception {
+        IOException failure = new IOException();
+        for (long id = 100; id < 130; id++) {
+            long missing = id;
+            assertThatThrownBy(() -> here.find(missing, () -> {
+                        throw failure;
+                    }))
+                    .isSameAs(failure);
+        }
+        assertThat(here.find(100, () -> Optional.of(TEA))).contains(TEA);
+    }
+
+    @Test
+    void putEvictAndClearReachTheOtherProcess() throws Exception {
+        here.save(TEA);
+        assertThat(there.find(1, Optional::empty)).contains(TEA);
+        assertThat(cache(SECOND, "products").get(1L, Product.class)).isEqualTo(TEA);
+        assertThatThrownBy(() -> cache(SECOND, "products").get(1L, String.class))
+                .isInstanceOf(IllegalStateException.class);
+        here.delete(1);
+        assertThat(there.find(1, Optional::empty)).isEmpty();
+        assertThat(there.find(1, () -> Optional.of(TEA))).isEmpty();
+
+        assertThat(cache(FIRST, "cleared").putIfAbsent("k", "first")).isNull();
+        assertThat(cache(SECOND, "cleared").putIfAbsent("k", "second").get()).isEqualTo("first");
+        cache(FIRST, "cleared").clear();
+        assertThat(cache(SECOND, "cleared").get("k")).isNull();
+    }
+
+    @Test
+    void changesInATransactionFollowItsOutcome() {
+        TransactionTemplate transaction =
+                new TransactionTemplate(new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+        Cache mine = cache(FIRST, "transactional");
+        Cache theirs = cache(SECOND, "transactional");
+        transaction.executeWithoutResult(status -> {
+            mine.put("kept", "new");
+            assertThat(theirs.get("kept")).isNull();
+            mine.evict("evicted");
+            theirs.get("evicted", () -> "read before the commit");
+        });
+        transaction.executeWithoutResult(status -> {
+            mine.put("rolled back", "new");
+            status.setRollbackOnly();
+        });
+        assertThat(theirs.get("kept", String.class)).isEqualTo("new");
+        assertThat(theirs.get("evicted")).isNull();
+        assertThat(theirs.get("rolled back")).isNull();
+    }
+
+    @Test
+    void differentArgumentsNeverShareAnEntry() {
+        assertThat(here.pair("a, b", "c")).isEqualTo("a, b|c");
+        assertThat(here.pair("a", "b, c")).isEqualTo("a|b, c");
+        assertThat(here.pair("a", null)).isEqualTo("a|null");
+        assertThat(here.any(new Found<>(List.of("a, b")), 1)).isEqualTo(1);
+        assertThat(here.any(new Found<>(List.of("a", "b")), 2)).isEqualTo(2);
+        assertThat(here.any(Map.of("a", "1, b=2"), 3)).isEqualTo(3);
+        assertThat(here.any(new TreeMap<>(Map.of("a", "1", "b", "2")), 4)).isEqualTo(4);
+        assertThat(here.any(new TreeMap<>(Map.of("a", "1", "b", "2")).descendingMap(), 5))
+                .isEqualTo(4);
+        assertThatThrownBy(() -> here.any(new Object(), 1)).hasMessageContaining("no toString of its own");
+    }
+
+    @Test
+    void aCacheHasItsOwnTimeToLive() {
+        cache(FIRST, "lasting").put("k", "v");
+        cache(FIRST, "brief").put("k", "v");
+        await().until(() -> cache(FIRST, "brief").get("k") == null);
+        assertThat(cache(FIRST, "lasting").get("k")).isNotNull();
+    }
+
+    @Test
+    void takesOverOnlyWhenAskedAndNeverFromTheApplicationsOwnManager() {
+        ApplicationContextRunner app = Apps.runner()
+                .withUserConfiguration(Catalog.class)
+                .withConfiguration(AutoConfigurations.of(Apps.bootClass(
+                        "autoconfigure.cache.CacheAutoConfiguration", "cache.autoconfigure.CacheAutoConfiguration")));
+        app.run(context -> assertThat(cache(context, "c").getNativeCache()).isNotInstanceOf(GuardedCache.class));
+        app.withConfiguration(Apps.DATA_REDIS)
+                .run(context -> assertThat(context).getBean(CacheManager.class).isInstanceOf(RedisCacheManager.class));
+        app.withPropertyValues(SETTINGS)
+                .run(context -> assertThat(cache(context, "c").getNativeCache()).isInstanceOf(GuardedCache.class));
+        app.withPropertyValues(SETTINGS)
+                .withBean(ConcurrentMapCacheManager.class, () -> new ConcurrentMapCacheManager())
+                .run(context ->
+                        assertThat(context).getBean(CacheManager.class).isInstanceOf(ConcurrentMapCacheManager.class));
+    }
+
+    private static Cache cache(ConfigurableApplicationContext context, String name) {
+        return context.getBean(CacheManager.class).getCache(name);
+    }
+}

@@ -1,0 +1,166 @@
+package dev.leasehold.spring;
+
+import static dev.leasehold.spring.DistributedLock.WhenBusy.SKIP;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+import reactor.core.publisher.Mono;
+
+class KeyTest {
+    private static final ConfigurableApplicationContext APP = Apps.start(Keys.class, "region=eu");
+    private final Keys keys = APP.getBean(Keys.class);
+
+    record Order(String tenant, Long id) {}
+
+    @Retention(RetentionPolicy.RUNTIME)
+    @DistributedLock("'composed:' + #p0")
+    @interface Composed {}
+
+    interface Api<T> {
+        @DistributedLock("'api:' + #id")
+        String byInterface(T id);
+    }
+
+    static class Implementation implements Api<Long> {
+        @Override
+        public String byInterface(Long renamed) {
+            return name();
+        }
+    }
+
+    @Import(Implementation.class)
+    static class Keys {
+        @DistributedLock("'order:' + #id")
+        String joined(Object id) {
+            return name();
+        }
+
+        @DistributedLock("#order.tenant + ':' + #order.id()")
+        String properties(Order order) {
+            return name();
+        }
+
+        @DistributedLock("${region}:order:#{#id}")
+        String template(String id) {
+            return name();
+        }
+
+        @DistributedLock("'shard:' + (#a0 + 1) % 4 + #options['suffix'] + #ids.![#this * 2]")
+        String computed(int id, Map<String, String> options, List<Integer> ids) {
+            return name();
+        }
+
+        @Composed
+        String composed(int id) {
+            return name();
+        }
+    }
+
+    static class Configurable {
+        @DistributedLock(key = "${key:ok}", waitFor = "${wait:}", leaseTime = "${lease:}")
+        void run(long id) {}
+    }
+
+    static class Reactive {
+        @DistributedLock("x")
+        Mono<String> run() {
+            return Mono.empty();
+        }
+    }
+
+    static class PlainFuture {
+        @DistributedLock("x")
+        Future<String> run() {
+            return null;
+        }
+    }
+
+    static class SkippedNumber {
+        @DistributedLock(key = "x", whenBusy = SKIP)
+        int run() {
+            return 1;
+        }
+    }
+
+    static class FinalMethod {
+        @DistributedLock("x")
+        final void run() {}
+    }
+
+    @AfterAll
+    static void stop() {
+        APP.close();
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void namesTheLock() {
+        assertThat(keys.joined(7)).isEqualTo("order:7");
+        assertThat(keys.properties(new Order("acme", 7L))).isEqualTo("acme:7");
+        assertThat(keys.template("7")).isEqualTo("eu:order:7");
+        assertThat(keys.computed(6, Map.of("suffix", "x"), List.of(1, 2))).isEqualTo("shard:3x[2,4]");
+        assertThat(keys.joined(new LinkedHashSet<>(List.of("b", "a")))).isEqualTo("order:[a,b]");
+        assertThat(keys.composed(7)).isEqualTo("composed:7");
+        assertThat(APP.getBean(Api.class).byInterface(7L)).isEqualTo("api:7");
+    }
+
+    @Test
+    void argumentsStayText() {
+        for (String text : List.of("#{1 + 1}", "${region}", "' + 1 + '", "T(Math).PI", "null")) {
+            assertThat(keys.joined(text)).isEqualTo("order:" + text);
+            assertThat(keys.template(text)).isEqualTo("eu:order:" + text);
+        }
+    }
+
+    @Test
+    void refusesANullPartOrOneWithNoStableText() {
+        assertThatThrownBy(() -> keys.joined(null)).hasMessageContainingAll("Keys.joined", "#id is null");
+        assertThatThrownBy(() -> keys.template(null)).hasMessageContaining("#id is null");
+        assertThatThrownBy(() -> keys.properties(new Order(null, 7L))).hasMessageContaining("#order.tenant is null");
+        assertThatThrownBy(() -> keys.properties(null))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContainingAll("Keys.properties", "tenant");
+        assertThatThrownBy(() -> keys.joined(new long[] {7})).hasMessageContaining("long[] has no toString");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+                    key=                  | it has no key
+                    key='order:' +        | EL1042E
+                    key='order:' + #idd   | #idd is not one of the parameters
+                    key='order:' + id     | id means nothing here
+                    key=id                | id means nothing here
+                    key=T(Math).random()  | T(Math) is not allowed
+                    wait=soon             | 'soon' is not a valid duration
+                    wait=-1s              | waitFor must not be negative
+                    lease=5ms             | too short
+                    """)
+    void aBadAnnotationFailsTheStart(String property, String cause) {
+        assertThatThrownBy(() -> Apps.start(Configurable.class, property))
+                .hasMessageContainingAll("Configurable.run", cause);
+    }
+
+    @Test
+    void anUnsupportedMethodFailsTheStart() {
+        assertThatThrownBy(() -> Apps.start(Reactive.class)).hasMessageContaining("Mono is not supported");
+        assertThatThrownBy(() -> Apps.start(PlainFuture.class)).hasMessageContaining("Future is not supported");
+        assertThatThrownBy(() -> Apps.start(SkippedNumber.class)).hasMessageContaining("SKIP has no int to return");
+        assertThatThrownBy(() -> Apps.start(FinalMethod.class)).hasMessageContaining("cannot intercept");
+    }
+
+    private static String name() {
+        return CurrentLease.get().name();
+    }
+}

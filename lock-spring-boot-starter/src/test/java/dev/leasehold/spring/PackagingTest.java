@@ -1,0 +1,90 @@
+package dev.leasehold.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.leasehold.spring.autoconfigure.LeaseholdProperties;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+
+class PackagingTest {
+    private static final Pattern REQUIRED = Pattern.compile("(test-)?classes|lock-\\w+-\\d.*"
+            + "|(spring-(core|jcl|beans|context|aop|expression|boot|boot-autoconfigure)|micrometer-(commons|observation)"
+            + "|jedis|redis-authx-core|gson|json|commons-(pool2|logging)|slf4j-api|resilience4j-\\w+|caffeine)-\\d.*");
+
+    /** Runs in a class loader of its own. */
+    @EnableAutoConfiguration
+    @Import(Job.class)
+    public static class BareApplication implements UnaryOperator<String> {
+        @Override
+        public String apply(String uri) {
+            SpringApplication application = new SpringApplication(BareApplication.class);
+            application.setRegisterShutdownHook(false);
+            try (ConfigurableApplicationContext context = application.run(
+                    "--spring.data.redis.url=" + uri,
+                    "--spring.aop.auto=false",
+                    "--spring.main.banner-mode=off",
+                    "--logging.level.root=error",
+                    "--logging.register-shutdown-hook=false")) {
+                return context.getBean(Job.class).lockName();
+            }
+        }
+    }
+
+    static class Job {
+        @DistributedLock("bare")
+        String lockName() {
+            return CurrentLease.get().name();
+        }
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void worksWithNoOptionalDependency() throws Exception {
+        List<URL> required = new ArrayList<>();
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            if (REQUIRED.matcher(new File(entry).getName()).matches()) {
+                required.add(new File(entry).toURI().toURL());
+            }
+        }
+        String uri = Apps.REDIS.uri();
+        ClassLoader usual = Thread.currentThread().getContextClassLoader();
+        try (URLClassLoader bare =
+                new URLClassLoader(required.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            Thread.currentThread().setContextClassLoader(bare);
+            Object application = bare.loadClass(BareApplication.class.getName())
+                    .getConstructor()
+                    .newInstance();
+            assertThat(((UnaryOperator<String>) application).apply(uri)).isEqualTo("bare");
+        } finally {
+            Thread.currentThread().setContextClassLoader(usual);
+        }
+    }
+
+    @Test
+    void describesItsPropertiesToEditors() throws Exception {
+        Path classes = Path.of(LeaseholdProperties.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI());
+        assertThat(classes.resolve("META-INF/spring-configuration-metadata.json"))
+                .content()
+                .contains(
+                        "leasehold.lease-time",
+                        "How long a lock outlives a crashed holder.",
+                        "leasehold.redlock.nodes",
+                        "leasehold.cache.defaults.ttl",
+                        "management.health.leasehold.enabled");
+    }
+}
