@@ -1,0 +1,162 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.LockClient;
+import dev.leasehold.LockUnavailableException;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.coordination.Ranges;
+import dev.leasehold.internal.coordination.TaskStore;
+import dev.leasehold.internal.redis.Reply;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.internal.runtime.Outcome;
+import dev.leasehold.internal.runtime.Promise;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+
+/**
+ * Tasks that fall due by Redis's clock and are delivered <em>at least once</em>: a task whose consumer dies, or loses
+ * its lease, is delivered again. Equal payloads are distinct tasks. A payload has up to 1 MiB.
+ *
+ * <p>When Redis cannot answer, a call throws {@link LockUnavailableException}. A change may then have been made all the
+ * same, though not twice.
+ */
+public final class DelayQueue {
+    private static final int MAX_PAYLOAD_BYTES = 1 << 20;
+    private static final int MAX_DEAD_LETTERS = 10_000;
+
+    /** Microseconds up to here are exact in Redis. */
+    private static final Instant LATEST = Instant.parse("2200-01-01T00:00:00Z");
+
+    private final DefaultLockClient client;
+    private final Loop loop;
+    private final TaskStore tasks;
+
+    private DelayQueue(DefaultLockClient client, String name) {
+        this.client = client;
+        loop = client.engine().loop();
+        tasks = new TaskStore(client, "delay queue", "dq", Limits.name(name));
+    }
+
+    /**
+     * Returns the queue of this name, with no network. Threads that share the result share round trips.
+     *
+     * @throws IllegalArgumentException for a Redlock client
+     */
+    public static DelayQueue of(LockClient locks, String name) {
+        return new DelayQueue(DefaultLockClient.of(locks), name);
+    }
+
+    /** Adds a task that is due after the delay, and returns its id. A delay of zero or less means now. */
+    public String schedule(byte[] payload, Duration delay) {
+        String id = tasks.nextId();
+        Blocking.call(loop, scheduling(id, payload, delay));
+        return id;
+    }
+
+    /** As {@link #schedule(byte[], Duration)}, with text as UTF-8. */
+    public String schedule(String payload, Duration delay) {
+        return schedule(utf8(payload), delay);
+    }
+
+    /** Adds a task that is due when Redis's clock reaches the time, and returns its id. */
+    public String schedule(byte[] payload, Instant time) {
+        if (Limits.present("time", time).isAfter(LATEST)) {
+            throw new IllegalArgumentException("time must be before the year 2200, but is " + time);
+        }
+        long micros = time.isBefore(Instant.EPOCH) ? 0 : TaskStore.micros(Duration.between(Instant.EPOCH, time));
+        byte[] packed = pack(payload);
+        String id = tasks.nextId();
+        Blocking.<Boolean>call(loop, outcome -> tasks.scheduleAt(id, micros, packed, outcome));
+        return id;
+    }
+
+    /** As {@link #schedule(byte[], Instant)}, with text as UTF-8. */
+    public String schedule(String payload, Instant time) {
+        return schedule(utf8(payload), time);
+    }
+
+    /** As {@link #schedule(byte[], Duration)}, without blocking. */
+    public CompletionStage<String> scheduleAsync(byte[] payload, Duration delay) {
+        String id = tasks.nextId();
+        Consumer<Outcome<Boolean>> step = scheduling(id, payload, delay);
+        Promise<Boolean, String> promise = new Promise<>(loop, done -> id, unwanted -> {});
+        loop.run(() -> step.accept(promise));
+        return promise.future();
+    }
+
+    /** Removes a waiting task or a dead letter. Returns false if there is none, or if a consumer has claimed it. */
+    public boolean cancel(String id) {
+        Limits.present("id", id);
+        return Blocking.<Boolean>call(loop, outcome -> tasks.cancel(id, outcome));
+    }
+
+    /** Returns the number of tasks that are waiting or claimed. */
+    public long size() {
+        return client.request("count the " + tasks.label(), tasks::size).number(0);
+    }
+
+    /** Returns the number of dead letters. */
+    public long deadLetterCount() {
+        return client.request("count the " + tasks.label(), tasks::size).number(1);
+    }
+
+    /** Returns the oldest dead letters: up to {@code limit}, which is at most 10,000, and about 4 MiB of payloads. */
+    public List<DeadLetter> deadLetters(int limit) {
+        Ranges.within("limit", limit, MAX_DEAD_LETTERS);
+        Reply reply = client.request("read the " + tasks.label(), done -> tasks.dead(limit, done));
+        List<DeadLetter> letters = new ArrayList<>();
+        for (int i = 0; i < reply.list().size(); i += 4) {
+            letters.add(new DeadLetter(
+                    Text.string(reply.bytes(i)),
+                    (int) reply.number(i + 1),
+                    Text.string(reply.bytes(i + 2)),
+                    reply.bytes(i + 3)));
+        }
+        return List.copyOf(letters);
+    }
+
+    /** Makes a dead letter a due task again, with all its attempts. Returns false if there is no such letter. */
+    public boolean revive(String id) {
+        Limits.present("id", id);
+        return Blocking.<Boolean>call(loop, outcome -> tasks.revive(id, outcome));
+    }
+
+    /** Starts a consumer with the default settings. */
+    public TaskConsumer consume(TaskConsumer.Handler handler) {
+        return consumer().start(handler);
+    }
+
+    /** Starts a consumer with other settings. */
+    public TaskConsumer.Builder consumer() {
+        return new TaskConsumer.Builder(loop, tasks);
+    }
+
+    private Consumer<Outcome<Boolean>> scheduling(String id, byte[] payload, Duration delay) {
+        byte[] packed = pack(payload);
+        long micros =
+                Limits.present("delay", delay).isNegative() ? 0 : TaskStore.micros(Limits.notNegative("delay", delay));
+        return outcome -> tasks.scheduleIn(id, micros, packed, outcome);
+    }
+
+    private static byte[] pack(byte[] payload) {
+        if (Limits.present("payload", payload).length > MAX_PAYLOAD_BYTES) {
+            throw new IllegalArgumentException(
+                    "payload is too large: " + payload.length + " bytes, and the limit is " + MAX_PAYLOAD_BYTES);
+        }
+        return TaskStore.pack(payload);
+    }
+
+    private static byte[] utf8(String payload) {
+        if (!StandardCharsets.UTF_8.newEncoder().canEncode(Limits.present("payload", payload))) {
+            throw new IllegalArgumentException("payload is not valid Unicode: it has half of a surrogate pair");
+        }
+        return Text.bytes(payload);
+    }
+}

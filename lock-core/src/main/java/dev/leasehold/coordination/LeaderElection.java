@@ -1,0 +1,82 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LockClient;
+import dev.leasehold.LockInfo;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.coordination.Candidate;
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.runtime.Blocking;
+import java.util.Optional;
+
+/**
+ * One candidate in an election. The leader is whoever holds the plain lock of the election's name, and a term is one
+ * lease. After a term the candidate queues again by itself, until it or its client is closed.
+ */
+public final class LeaderElection implements AutoCloseable {
+    private final DefaultLockClient client;
+    private final String name;
+    private final Candidate candidate;
+
+    /**
+     * Hears of a candidate's terms. Calls come one at a time on a callback thread, each {@code elected} followed by one
+     * {@code revoked}.
+     */
+    public interface Listener {
+        /**
+         * A term has begun, with the lease's token. This may return at once, or do the leader's work: it is interrupted
+         * when the term ends. Closing the lease resigns the term, and so does throwing.
+         */
+        void elected(Lease term);
+
+        /**
+         * The term is over. If the candidate is stepping down, the next leader waits until this returns, for up to one
+         * lease time.
+         */
+        default void revoked(Lease term) {}
+    }
+
+    private LeaderElection(DefaultLockClient client, String name, Listener listener) {
+        this.client = client;
+        this.name = name;
+        candidate = new Candidate(client, name, listener::elected, listener::revoked);
+    }
+
+    /** Becomes a candidate, and returns without waiting for the result. */
+    public static LeaderElection join(LockClient locks, String name, Listener listener) {
+        DefaultLockClient client = DefaultLockClient.of(locks);
+        LeaderElection election = new LeaderElection(client, Limits.name(name), Limits.present("listener", listener));
+        if (client.engine().isClosed()) {
+            throw Engine.closedError();
+        }
+        client.engine().loop().run(election.candidate::stand);
+        return election;
+    }
+
+    /** Asks Redis which process leads, without being a candidate. Empty if none does. */
+    public static Optional<LockInfo.Holder> leader(LockClient locks, String name) {
+        return Limits.present("client", locks).inspect(name).flatMap(LockInfo::holder);
+    }
+
+    /** Asks Redis which process leads. Empty if none does. */
+    public Optional<LockInfo.Holder> leader() {
+        return leader(client, name);
+    }
+
+    /** Returns the lease of this candidate's present term, with no network. Empty unless it leads. */
+    public Optional<Lease> term() {
+        return candidate.lease();
+    }
+
+    /** Answers from the local clock, with no network. */
+    public boolean isLeader() {
+        return term().isPresent();
+    }
+
+    /** Leaves the election. A leader waits for its callbacks to return, unless one is the caller, and for the release. */
+    @Override
+    public void close() {
+        Blocking.call(client.engine().loop(), candidate::leave);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.LockClient;
+import dev.leasehold.LockOptions;
+import dev.leasehold.LockUnavailableException;
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.coordination.Permits;
+import dev.leasehold.internal.coordination.Ranges;
+
+/**
+ * A fair semaphore whose permits are leased, so that a dead holder's come back. The inherited methods take one permit.
+ * Every grant has its own token.
+ *
+ * <p>The limit is not stored: each client states it. While any permit is held, an attempt with another limit throws a
+ * {@link LockUnavailableException} that names both.
+ */
+public final class LeaseSemaphore extends SharedLock {
+    private final Permits permits;
+    private final int limit;
+
+    private LeaseSemaphore(DefaultLockClient client, Permits permits, String name, int limit, LockOptions options) {
+        super(client, permits.semaphore(1, limit), name, options);
+        this.permits = permits;
+        this.limit = limit;
+    }
+
+    /**
+     * Returns the semaphore of this name, with no network. It is unrelated to a lock of the same name.
+     *
+     * @param limit from 1 to 1,000,000,000
+     * @throws IllegalArgumentException for a Redlock client
+     */
+    public static LeaseSemaphore of(LockClient locks, String name, int limit) {
+        DefaultLockClient client = DefaultLockClient.of(locks);
+        Ranges.within("limit", limit, Permits.MAX);
+        return new LeaseSemaphore(client, Permits.of(client, "A semaphore"), name, limit, LockOptions.defaults());
+    }
+
+    /** Returns a lock that takes this many permits at once, under one lease. Smaller requests do not pass it. */
+    public SharedLock permits(int count) {
+        return new SharedLock(client, permits.semaphore(Ranges.within("count", count, limit), limit), name, options);
+    }
+
+    @Override
+    public LeaseSemaphore withOptions(LockOptions others) {
+        return new LeaseSemaphore(client, permits, name, limit, others);
+    }
+
+    /** Asks Redis how many permits are free at this moment. */
+    public int available() {
+        long used =
+                client.<Long>request("inspect semaphore " + Text.quote(name), done -> permits.countUsed(name, done));
+        return (int) Math.max(0, limit - used);
+    }
+}

@@ -1,0 +1,102 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LeaseLostException;
+import dev.leasehold.LossReason;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.coordination.Gathering;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.internal.runtime.Promise;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The leases of a {@link MultiLock}, with the methods of a {@link Lease}. It is valid only while all of them are. After
+ * a loss the other names stay held until {@link #close()}, since work on them may still be running.
+ */
+public final class MultiLease implements AutoCloseable {
+    private final Loop loop;
+    private final List<String> names;
+    private final List<Lease> leases;
+
+    MultiLease(Loop loop, List<String> names, List<Lease> leases) {
+        this.loop = loop;
+        this.names = names;
+        this.leases = leases;
+    }
+
+    /** Returns the names, sorted. */
+    public List<String> names() {
+        return names;
+    }
+
+    /** Returns one name's own lease. Closing that ends the validity of the whole. */
+    public Lease lease(String name) {
+        int index = Collections.binarySearch(names, Limits.present("name", name));
+        if (index < 0) {
+            throw new IllegalArgumentException(Text.quote(name) + " is not one of this multi-lock's names");
+        }
+        return leases.get(index);
+    }
+
+    /** Returns one name's fencing token. */
+    public long token(String name) {
+        return lease(name).token();
+    }
+
+    /** Returns whether every lease is valid. */
+    public boolean isValid() {
+        return leases.stream().allMatch(Lease::isValid);
+    }
+
+    /** Returns the shortest time that any lease has left. */
+    public Duration remaining() {
+        return leases.stream()
+                .map(Lease::remaining)
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
+    }
+
+    /** Throws {@link LeaseLostException} if any lease was lost or closed. */
+    public void ensureValid() {
+        leases.forEach(Lease::ensureValid);
+    }
+
+    /** Completes when the first lease is lost. */
+    public CompletionStage<LossReason> lost() {
+        CompletableFuture<LossReason> first = new CompletableFuture<>();
+        for (Lease lease : leases) {
+            var unused = lease.lost().thenAccept(first::complete);
+        }
+        return first;
+    }
+
+    /**
+     * Releases every name.
+     *
+     * @throws LeaseLostException if any was lost before this call
+     */
+    @Override
+    public void close() {
+        Blocking.<Boolean>call(loop, outcome -> Gathering.closeAll(leases, outcome));
+    }
+
+    /** Does what {@link #close()} does, without blocking. */
+    public CompletionStage<@Nullable Void> closeAsync() {
+        Promise<Boolean, @Nullable Void> promise = new Promise<>(loop, closed -> null, closed -> {});
+        loop.run(() -> Gathering.closeAll(leases, promise));
+        return promise.future();
+    }
+
+    @Override
+    public String toString() {
+        return "Multi" + leases;
+    }
+}

@@ -1,0 +1,119 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LockClient;
+import dev.leasehold.LockOptions;
+import dev.leasehold.LockTimeoutException;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.coordination.Gathering;
+import dev.leasehold.internal.coordination.Ranges;
+import dev.leasehold.internal.lock.Terms;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.internal.runtime.Outcome;
+import dev.leasehold.internal.runtime.Promise;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Several of a client's plain locks, taken all or none. Callers cannot deadlock, in whatever order they give the names,
+ * and the names may be in any Cluster slots. While it waits for one name it may hold those that sort before it.
+ *
+ * <p>The methods work as {@link LockClient}'s do. One wait covers all the names.
+ */
+public final class MultiLock {
+    private static final int MAX_NAMES = 10_000;
+
+    private final DefaultLockClient client;
+    private final Loop loop;
+    private final List<String> names;
+    private final Terms terms;
+
+    private MultiLock(DefaultLockClient client, List<String> names, LockOptions options) {
+        this.client = client;
+        this.names = names;
+        loop = client.engine().loop();
+        terms = client.terms(options);
+    }
+
+    /** Returns the lock on 1 to 10,000 names, with no network. A repeated name counts once. */
+    public static MultiLock of(LockClient locks, Collection<String> names) {
+        Set<String> sorted = new TreeSet<>();
+        Limits.present("names", names).forEach(name -> sorted.add(Limits.name(name)));
+        Ranges.within("the number of names", sorted.size(), MAX_NAMES);
+        return new MultiLock(DefaultLockClient.of(locks), List.copyOf(sorted), LockOptions.defaults());
+    }
+
+    /** As {@link #of(LockClient, Collection)}. */
+    public static MultiLock of(LockClient locks, String... names) {
+        return of(locks, Arrays.asList(Limits.present("names", names)));
+    }
+
+    /** Returns this lock with other than the client's default options. They count from each name's own grant. */
+    public MultiLock withOptions(LockOptions options) {
+        return new MultiLock(client, names, options);
+    }
+
+    /**
+     * Waits for all the names.
+     *
+     * @throws LockTimeoutException if one is still held after {@code wait}; none is then kept
+     */
+    public MultiLease acquire(Duration wait) throws InterruptedException {
+        return await(wait, true).orElseThrow();
+    }
+
+    /** Waits for all the names, and returns empty if one is still held after {@code wait}. */
+    public Optional<MultiLease> tryAcquire(Duration wait) throws InterruptedException {
+        return await(wait, false);
+    }
+
+    /** Takes the names if all are free now. */
+    public Optional<MultiLease> tryAcquire() {
+        Blocking<Optional<List<Lease>>> outcome = new Blocking<>(loop);
+        loop.drive(new Gathering(client, names, Duration.ZERO, terms, false, outcome)::start);
+        return outcome.awaitUninterruptibly().map(this::wrap);
+    }
+
+    /** Acquires without blocking. Cancelling the future gives back whatever was taken. */
+    public CompletableFuture<MultiLease> acquireAsync(Duration wait) {
+        Promise<Optional<List<Lease>>, MultiLease> outcome = new Promise<>(
+                loop,
+                leases -> wrap(leases.orElseThrow()),
+                unwanted -> loop.run(() -> Gathering.closeAll(unwanted.orElseThrow(), Outcome.ignored())));
+        Gathering gathering = new Gathering(client, names, wait, terms, true, outcome);
+        var unused = outcome.future().whenComplete((lease, error) -> {
+            if (error != null || lease == null) {
+                loop.run(gathering::abandon);
+            }
+        });
+        loop.run(gathering::start);
+        return outcome.future();
+    }
+
+    private Optional<MultiLease> await(Duration wait, boolean timeoutIsError) throws InterruptedException {
+        Blocking<Optional<List<Lease>>> outcome = new Blocking<>(loop);
+        Gathering gathering = new Gathering(client, names, wait, terms, timeoutIsError, outcome);
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        loop.drive(gathering::start);
+        try {
+            return outcome.await().map(this::wrap);
+        } catch (InterruptedException e) {
+            loop.run(gathering::abandon);
+            throw e;
+        }
+    }
+
+    private MultiLease wrap(List<Lease> leases) {
+        return new MultiLease(loop, names, leases);
+    }
+}

@@ -1,0 +1,88 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LeaseLostException;
+import dev.leasehold.LockClient;
+import dev.leasehold.LockOptions;
+import dev.leasehold.LockUnavailableException;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.client.GuardedWork;
+import dev.leasehold.internal.lock.LeaseHandle;
+import dev.leasehold.internal.lock.Terms;
+import dev.leasehold.internal.lock.Waiter;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.internal.runtime.Promise;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+
+/**
+ * A job that many processes schedule and one runs. It holds the plain lock of its name while it runs, however long that
+ * takes, and at least for a minimum hold from its start, so that a scheduler which fires late does not run it again.
+ *
+ * <p>Once the job has returned or thrown, the hold is in Redis and outlives this process. If the process dies during the
+ * job, the name is free after one lease time.
+ */
+public final class RunOnce {
+    private final DefaultLockClient client;
+    private final String name;
+    private final long minimumHoldNanos;
+
+    private RunOnce(DefaultLockClient client, String name, Duration minimumHold) {
+        this.client = client;
+        this.name = Limits.name(name);
+        minimumHoldNanos = Limits.notNegative("minimumHold", minimumHold).toNanos();
+    }
+
+    /**
+     * Returns the job of this name, with no network.
+     *
+     * @param minimumHold longer than the schedulers' clocks differ, and shorter than the time between two runs
+     */
+    public static RunOnce of(LockClient locks, String name, Duration minimumHold) {
+        return new RunOnce(DefaultLockClient.of(locks), name, minimumHold);
+    }
+
+    /**
+     * Runs the job on this thread, unless it is running or within its minimum hold anywhere. The job is interrupted if
+     * its lease is lost.
+     *
+     * @return whether it ran here
+     * @throws LockUnavailableException if Redis cannot say; the job has not run here
+     * @throws LeaseLostException if the lease was lost while the job ran
+     */
+    public <E extends Exception> boolean run(LockClient.Action<E> job) throws E, InterruptedException {
+        Limits.present("job", job);
+        Optional<Lease> lease = client.tryAcquire(name);
+        if (lease.isEmpty()) {
+            return false;
+        }
+        return GuardedWork.<Boolean, E>run(begin(lease.get()), held -> {
+            held.ensureValid();
+            job.run(held);
+            return true;
+        });
+    }
+
+    /**
+     * As {@link #run}, for a job that runs asynchronously: completes with a lease for it to close when it is done, or
+     * with empty if it is to be skipped.
+     */
+    public CompletionStage<Optional<Lease>> tryStartAsync() {
+        Loop loop = client.engine().loop();
+        Promise<Optional<Lease>, Optional<Lease>> outcome =
+                new Promise<>(loop, lease -> lease.map(this::begin), unwanted -> {});
+        Terms terms = client.terms(LockOptions.defaults());
+        Waiter waiter = new Waiter(client.backend().mutex(), name, Duration.ZERO, terms, false, outcome);
+        loop.run(() -> client.engine().acquire(waiter));
+        return outcome.future().minimalCompletionStage();
+    }
+
+    private Lease begin(Lease lease) {
+        if (minimumHoldNanos > 0) {
+            client.engine().loop().run(() -> ((LeaseHandle) lease).keepNameFor(minimumHoldNanos));
+        }
+        return lease;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.Lease;
+import dev.leasehold.LockClient;
+import dev.leasehold.LockOptions;
+import dev.leasehold.LockTimeoutException;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.Acquirer;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.client.GuardedWork;
+import dev.leasehold.internal.lock.Store;
+import dev.leasehold.internal.lock.Terms;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way to hold one name: to read it, to write it, or with some of a semaphore's permits. The methods work as {@link
+ * LockClient}'s do, and the leases are the same: renewed, with a token and a loss signal, and not reentrant.
+ */
+public sealed class SharedLock permits LeaseSemaphore {
+    final DefaultLockClient client;
+    final String name;
+    final LockOptions options;
+    private final Store store;
+    private final Acquirer acquirer;
+    private final Terms terms;
+
+    SharedLock(DefaultLockClient client, Store store, String name, LockOptions options) {
+        this.client = client;
+        this.store = store;
+        this.name = Limits.name(name);
+        this.options = options;
+        acquirer = new Acquirer(client.engine(), store);
+        terms = client.terms(options);
+    }
+
+    /** Returns this lock with other than the client's default options. */
+    public SharedLock withOptions(LockOptions others) {
+        return new SharedLock(client, store, name, others);
+    }
+
+    /**
+     * Waits for its turn.
+     *
+     * @throws LockTimeoutException if that has not come after {@code wait}
+     */
+    public final Lease acquire(Duration wait) throws InterruptedException {
+        return acquirer.acquire(name, wait, terms);
+    }
+
+    /** Takes it if that is possible now, without passing anyone who waits. */
+    public final Optional<Lease> tryAcquire() {
+        return acquirer.tryAcquireUninterruptibly(name, Duration.ZERO, terms);
+    }
+
+    /** Waits for its turn, and returns empty if that has not come after {@code wait}. */
+    public final Optional<Lease> tryAcquire(Duration wait) throws InterruptedException {
+        return acquirer.tryAcquire(name, wait, terms);
+    }
+
+    /** As {@link LockClient#acquireAsync(String, Duration)}. */
+    public final CompletableFuture<Lease> acquireAsync(Duration wait) {
+        return acquirer.acquireAsync(name, wait, terms);
+    }
+
+    /** As {@link LockClient#withLock(String, Duration, LockClient.Work)}: the work is interrupted if the lease is lost. */
+    public final <T extends @Nullable Object, E extends Exception> T withLock(Duration wait, LockClient.Work<T, E> work)
+            throws E, InterruptedException {
+        Limits.present("work", work);
+        return GuardedWork.run(acquire(wait), work);
+    }
+}

@@ -1,0 +1,115 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.coordination.Delivery;
+import dev.leasehold.internal.coordination.Puller;
+import dev.leasehold.internal.coordination.Ranges;
+import dev.leasehold.internal.coordination.TaskStore;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import java.time.Duration;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Runs a handler for a {@link DelayQueue}'s due tasks, on the client's callback threads, which are daemons. */
+public final class TaskConsumer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TaskConsumer.class);
+    private static final int MAX_CONCURRENCY = 10_000;
+    private static final Duration LONGEST_RETRY = Duration.ofMinutes(10);
+
+    private final Loop loop;
+    private final String label;
+    private final Handler handler;
+    private final Puller puller;
+
+    /** Does a task's work. It may see a task again that it has already done. */
+    @FunctionalInterface
+    public interface Handler {
+        /** Returning acknowledges the task, and throwing fails this attempt. A lost lease interrupts the call. */
+        void handle(Task task) throws Exception;
+    }
+
+    private TaskConsumer(Loop loop, TaskStore tasks, Puller.Policy policy, Handler handler) {
+        this.loop = loop;
+        this.handler = handler;
+        label = tasks.label();
+        puller = new Puller(tasks, policy, deliveries -> handle(deliveries.get(0)));
+    }
+
+    /**
+     * Stops claiming, and waits for the running handlers, unless one of them is the caller. Closing the client instead
+     * interrupts them, and gives their tasks back without counting the attempt.
+     */
+    @Override
+    public void close() {
+        Blocking.call(loop, puller::stop);
+    }
+
+    private void handle(Delivery delivery) {
+        if (!loop.call(delivery::begin)) {
+            loop.run(delivery::giveBack);
+            return;
+        }
+        Task task = new Task(delivery);
+        Optional<Throwable> error = delivery.errand().run(() -> {
+            delivery.ensureReadable();
+            handler.handle(task);
+        });
+        if (!delivery.isValid()) {
+            LOG.warn("{} of the {} lost its lease, and will be delivered again", task, label);
+            loop.run(delivery::giveBack);
+        } else if (error.isEmpty()) {
+            loop.run(delivery::acknowledge);
+        } else {
+            String reason = error.get().toString();
+            boolean last = loop.call(() -> delivery.fail(reason));
+            LOG.atLevel(last ? Level.ERROR : Level.WARN)
+                    .setCause(error.get())
+                    .log("{} of the {} failed, and {}", task, label, last ? "is now a dead letter" : "will be retried");
+        }
+    }
+
+    /** A consumer's settings. Each method refuses a bad value at once. */
+    public static final class Builder {
+        private final Loop loop;
+        private final TaskStore tasks;
+        private int concurrency = 1;
+        private int maxAttempts = 10;
+        private Duration retryDelay = Duration.ofSeconds(1);
+
+        Builder(Loop loop, TaskStore tasks) {
+            this.loop = loop;
+            this.tasks = tasks;
+        }
+
+        /** Sets how many tasks are claimed and handled at a time: 1 by default, and at most 10,000. */
+        public Builder concurrency(int count) {
+            concurrency = Ranges.within("concurrency", count, MAX_CONCURRENCY);
+            return this;
+        }
+
+        /** Sets after how many failed or unfinished attempts a task becomes a dead letter. The default is 10. */
+        public Builder maxAttempts(int count) {
+            maxAttempts = Ranges.within("maxAttempts", count, Integer.MAX_VALUE);
+            return this;
+        }
+
+        /** Sets the delay after a first failure, 1 s by default. It doubles with each further one, up to 10 minutes. */
+        public Builder retryDelay(Duration delay) {
+            retryDelay = Limits.positive("retryDelay", delay);
+            return this;
+        }
+
+        /** Starts the consumer. It runs until it or its client is closed, and outlasts any outage. */
+        public TaskConsumer start(Handler handler) {
+            Duration longest = retryDelay.compareTo(LONGEST_RETRY) > 0 ? retryDelay : LONGEST_RETRY;
+            Puller.Policy policy =
+                    new Puller.Policy(concurrency, false, maxAttempts, retryDelay, longest, Duration.ZERO);
+            TaskConsumer consumer = new TaskConsumer(loop, tasks, policy, Limits.present("handler", handler));
+            consumer.puller.start();
+            return consumer;
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package dev.leasehold.internal.coordination;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.lock.Engine;
+import dev.leasehold.internal.redis.Redis;
+import dev.leasehold.internal.redis.Subscriber;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What one client's delay queues share. Apart from {@link #of} and {@link #nextId}, it is used inside the loop. */
+final class TaskHub implements Subscriber {
+    private static final Pattern MESSAGE = Pattern.compile("([0-9]{1,16}) ");
+
+    final Redis redis;
+    private final String clientId;
+    private final AtomicLong ids = new AtomicLong();
+    private final Map<Integer, NavigableSet<Long>> openRequests = new HashMap<>();
+    private final Map<String, Set<Puller>> pullers = new LinkedHashMap<>();
+    private long requests;
+    private boolean listening;
+
+    private TaskHub(Redis redis, Engine engine) {
+        this.redis = redis;
+        clientId = Text.string(engine.owners().clientId());
+    }
+
+    static TaskHub of(DefaultLockClient client, String feature) {
+        Redis redis = client.redis(feature);
+        return client.part(TaskHub.class, () -> new TaskHub(redis, client.engine()));
+    }
+
+    /** Ids of one client sort in the order in which they were made, which breaks ties between due times. */
+    String nextId() {
+        return clientId + "." + HexFormat.of().toHexDigits(ids.incrementAndGet(), 12);
+    }
+
+    byte[] receiptsKey(int slot) {
+        return redis.keys().beside(slot, "receipts:" + clientId);
+    }
+
+    /** One for all the queues in a slot, so that subscriptions stay bounded. */
+    byte[] channel(int slot) {
+        return redis.keys().beside(slot, "due");
+    }
+
+    /** Numbers a request that must take effect at most once. */
+    Ticket open(int slot) {
+        return new Ticket(openRequests.computeIfAbsent(slot, unused -> new TreeSet<>()), ++requests);
+    }
+
+    void add(String dueKey, Puller puller) {
+        pullers.computeIfAbsent(dueKey, key -> new LinkedHashSet<>()).add(puller);
+    }
+
+    void remove(String dueKey, Puller puller) {
+        pullers.computeIfPresent(dueKey, (key, all) -> all.remove(puller) && all.isEmpty() ? null : all);
+    }
+
+    boolean isListening() {
+        return listening;
+    }
+
+    @Override
+    public void onMessage(byte[] message) {
+        String text = Text.string(message);
+        Matcher delay = MESSAGE.matcher(text);
+        if (delay.lookingAt()) {
+            long micros = Long.parseLong(delay.group(1));
+            List.copyOf(pullers.getOrDefault(text.substring(delay.end()), Set.of()))
+                    .forEach(puller -> puller.expectIn(micros));
+        }
+    }
+
+    @Override
+    public void onListening() {
+        listening = true;
+        wakeAll();
+    }
+
+    @Override
+    public void onDeaf() {
+        if (listening) {
+            listening = false;
+            wakeAll();
+        }
+    }
+
+    @Override
+    public boolean subscribesAsNeeded() {
+        return true;
+    }
+
+    private void wakeAll() {
+        pullers.values().stream().flatMap(Set::stream).toList().forEach(puller -> puller.expectIn(0));
+    }
+
+    /** A request's number, by which Redis knows a repeat. Once it is closed, Redis may forget and refuse it. */
+    static final class Ticket {
+        private final NavigableSet<Long> open;
+        private final long number;
+
+        private Ticket(NavigableSet<Long> open, long number) {
+            this.open = open;
+            this.number = number;
+            open.add(number);
+        }
+
+        byte[] number() {
+            return Text.bytes(number);
+        }
+
+        byte[] floor() {
+            return Text.bytes(open.first());
+        }
+
+        void close() {
+            open.remove(number);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+-- Shared functions: the holders of a semaphore or read-write lock. It needs tokens.lua, publish.lua and queue.lua.
+-- A claim is '<permits> <limit> <owner>'. The holders are a sorted set of claims, scored by when they expire in server
+-- microseconds, and the member 'used', scored by minus the sum of their permits.
+
+local function parse(claim)
+  local permits, limit, owner = string.match(claim, '^(%d+) (%d+) (.*)$')
+  return tonumber(permits), tonumber(limit), owner
+end
+
+local function drop(holders, claim)
+  if redis.call('ZREM', holders, claim) == 0 then return 0 end
+  if redis.call('ZINCRBY', holders, string.match(claim, '^%d+'), 'used') == '0' then redis.call('DEL', holders) end
+  return 1
+end
+
+-- Drops the expired holders. Returns the permits in use, the claim that expires next, and when it does.
+local function survey(holders)
+  while true do
+    local head = redis.call('ZRANGE', holders, '0', '1', 'WITHSCORES')
+    if not head[3] then return 0 end
+    if tonumber(head[4]) > micros() then return -head[2], head[3], tonumber(head[4]) end
+    drop(holders, head[3])
+  end
+end
+
+local function hold(holders, claim, millis, used)
+  redis.call('ZADD', holders, micros() + millis * 1000, claim, '-' .. used, 'used')
+  if redis.call('PTTL', holders) < tonumber(millis) then redis.call('PEXPIRE', holders, millis) end
+end
+
+-- One name can be granted many times in a call, so each grant uses its tokens up. A sole holder can pass the lock on.
+local function ownTokens(permits, limit)
+  local first, left = tokens()[1], tokens()[2]
+  local count = permits == limit and left or 1
+  block = count < left and {first + count, left - count} or nil
+  return {first, count}
+end
+
+-- Grants to waiters in order while they fit, each until its place would have lapsed, and tells all but `asker`.
+-- Returns whether anyone still waits.
+local function admit(holders, queue, asker)
+  local claim, millisLeft = firstWaiter(queue)
+  if not claim then return false end
+  local used, holder = survey(holders)
+  local agreed = holder and select(2, parse(holder))
+  while claim do
+    local permits, limit, owner = parse(claim)
+    if used + permits > limit or limit ~= (agreed or limit) then return true end
+    used, agreed = used + permits, limit
+    dequeue(queue, claim)
+    hold(holders, claim, millisLeft, used)
+    if claim ~= asker then notify(owner, ownTokens(permits, limit)) end
+    if used == limit then return redis.call('EXISTS', queue) == 1 end
+    claim, millisLeft = firstWaiter(queue)
+  end
+  return false
+end
+

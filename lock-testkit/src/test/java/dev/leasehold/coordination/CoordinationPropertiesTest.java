@@ -1,0 +1,118 @@
+package dev.leasehold.coordination;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.leasehold.testkit.sim.Fault.Kind;
+import dev.leasehold.testkit.sim.Schedules;
+import dev.leasehold.testkit.sim.SimulationFailure;
+import dev.leasehold.testkit.sim.internal.Coverage;
+import dev.leasehold.testkit.sim.internal.Harness;
+import dev.leasehold.testkit.sim.internal.Ledger;
+import dev.leasehold.testkit.sim.internal.Topology;
+import dev.leasehold.testkit.sim.internal.World;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Each primitive's invariant in the simulator, and for each a mistake that shows the check at work. {@code
+ * -Dleasehold.schedules} sets the length of the run.
+ */
+class CoordinationPropertiesTest {
+    private static final int COUNT = Integer.getInteger("leasehold.schedules", 20);
+    private static final Schedules ALL = Schedules.withinGuarantees();
+
+    /** A queue is as durable as Redis's data, and is timed by its clock. */
+    private static final Schedules DATA_KEPT =
+            ALL.without(Kind.RESTART_EMPTY, Kind.RESTART_STALE, Kind.FAILOVER, Kind.SERVER_CLOCK_JUMP);
+
+    /** The end of a job has to reach Redis for its hold to stand. */
+    private static final Schedules REACHABLE =
+            ALL.only(Kind.CLIENT_CLOCK_RATE, Kind.SERVER_CLOCK_RATE, Kind.PAUSE, Kind.CRASH, Kind.REPEAT);
+
+    private static final Schedules REPEATS = ALL.only(Kind.REPEAT);
+
+    @Test
+    void readWriteLock() {
+        holds(LockWorkloads::readWrite, ALL);
+        breaks(
+                LockWorkloads::readWrite,
+                Ledger.EXCLUSION,
+                "local fits = used + permits <= limit",
+                "local fits = used < limit");
+    }
+
+    @Test
+    void semaphore() {
+        holds(LockWorkloads::semaphore, ALL);
+        breaks(LockWorkloads::semaphore, Ledger.EXCLUSION, "if used + permits > limit or", "if used > limit or");
+    }
+
+    @Test
+    void multiLock() {
+        holds(LockWorkloads::multiLock, ALL);
+        fails(new Harness(Topology::standalone, LockWorkloads::multiLockInCallersOrder), LockWorkloads.NO_DEADLOCK);
+    }
+
+    @Test
+    void leaderElection() {
+        holds(LockWorkloads::election, ALL);
+        breaks(
+                LockWorkloads::election,
+                LockWorkloads.ONE_LEADER,
+                "if holder == owner and not quiet",
+                "if holder and not quiet");
+    }
+
+    @Test
+    void runOnce() {
+        holds(LockWorkloads::runOnce, REACHABLE);
+        breaks(LockWorkloads::runOnce, LockWorkloads.MINIMUM_HOLD, "parked, 'PX', ARGV[n + i]", "parked, 'PX', 1");
+    }
+
+    @Test
+    void delayQueue() {
+        Consumer<World> workload = world -> QueueWorkloads.delayQueue(world, false);
+        holds(workload, DATA_KEPT);
+        breaks(workload, QueueWorkloads.NONE_EARLY, "micros() + time or time", "micros() or time");
+        breaks(workload, QueueWorkloads.NONE_LOST, "verb == 'DONE' and mark == '='", "mark == '='");
+        breaks(workload, QueueWorkloads.NONE_TWICE, "elseif redis.call('ZSCORE', receipts, number)", "elseif false");
+    }
+
+    @Test
+    void repeatedClaims() {
+        Consumer<World> workload = world -> QueueWorkloads.delayQueue(world, true);
+        holds(workload, REPEATS);
+        breaks(workload, QueueWorkloads.ATTEMPTS, "if receipt then", "if false then");
+    }
+
+    @Test
+    void writeBehind() {
+        holds(QueueWorkloads::writeBehind, DATA_KEPT);
+        breaks(
+                QueueWorkloads::writeBehind,
+                QueueWorkloads.LATEST_WINS,
+                "if mark == '=' then setState",
+                "if false then setState");
+    }
+
+    private static void holds(Consumer<World> workload, Schedules schedules) {
+        Coverage coverage = new Harness(Topology::standalone, workload).check(schedules, COUNT, 1);
+        assertThat(coverage.get("grants")).isGreaterThan(3L * COUNT);
+    }
+
+    private static void breaks(Consumer<World> workload, String property, String right, String wrong) {
+        fails(new Harness(new WrongLua(right, wrong)::topology, workload), property);
+    }
+
+    /** Runs schedules one by one, since shrinking the failure would only take time. */
+    private static void fails(Harness harness, String property) {
+        assertThatThrownBy(() -> IntStream.rangeClosed(1, 200).forEach(seed -> harness.run(REPEATS.generate(seed))))
+                .isInstanceOfSatisfying(
+                        SimulationFailure.class,
+                        failure -> assertThat(failure.property())
+                                .as(failure.getMessage())
+                                .isEqualTo(property));
+    }
+}

@@ -1,0 +1,167 @@
+package dev.leasehold.coordination;
+
+import dev.leasehold.internal.Text;
+import dev.leasehold.internal.coordination.Delivery;
+import dev.leasehold.internal.coordination.Puller;
+import dev.leasehold.internal.coordination.TaskStore;
+import dev.leasehold.internal.runtime.Loop;
+import dev.leasehold.testkit.sim.internal.Events;
+import dev.leasehold.testkit.sim.internal.LockWorkload;
+import dev.leasehold.testkit.sim.internal.SimProcess;
+import dev.leasehold.testkit.sim.internal.SimServer;
+import dev.leasehold.testkit.sim.internal.World;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+
+/** Simulated producers and consumers, on the protocol beneath the blocking calls of the queue and of write-behind. */
+final class QueueWorkloads {
+    static final String NONE_LOST = "every accepted task is handled";
+    static final String NONE_EARLY = "no task is early";
+    static final String NONE_TWICE = "no task is duplicated, or delivered once cancelled";
+    static final String ATTEMPTS = "only a failure costs an attempt";
+    static final String LATEST_WINS = "the database ends with each key's latest accepted write";
+
+    private static final Duration RETRY = Duration.ofMillis(200);
+    private static final Duration TICK = Duration.ofMillis(100);
+
+    private QueueWorkloads() {}
+
+    private static final class Fate {
+        long dueMicros;
+        int attempts;
+        boolean accepted;
+        boolean cancelled;
+        boolean handled;
+    }
+
+    /** With {@code leasesHold}, the schedule has no fault that can cost a consumer its lease. */
+    static void delayQueue(World world, boolean leasesHold) {
+        Map<String, Fate> fates = new LinkedHashMap<>();
+        SimServer server = world.servers().get(0);
+        world.eachClient(process -> {
+            TaskStore tasks = new TaskStore(process.locks(), "delay queue", "dq", "tasks");
+            Actor.start(process, 1, actor -> {
+                String id = tasks.nextId();
+                long delay = actor.random.nextBoolean() ? 0 : actor.random.nextLong(3_000_000);
+                Fate fate = new Fate();
+                fate.dueMicros = server.wallMicros() + delay;
+                fates.put(id, fate);
+                actor.<Boolean>call(
+                        outcome -> tasks.scheduleIn(id, delay, TaskStore.pack(new byte[1]), outcome), accepted -> {
+                            fate.accepted = accepted != null && actor.random.nextInt(5) > 0;
+                            if (fate.accepted) {
+                                actor.rest();
+                                return;
+                            }
+                            actor.<Boolean>call(outcome -> tasks.cancel(id, outcome), cancelled -> {
+                                fate.cancelled = Boolean.TRUE.equals(cancelled);
+                                actor.rest();
+                            });
+                        });
+            });
+            consume(process, tasks, false, (delivery, succeeds) -> {
+                Fate fate = fates.get(delivery.id());
+                if (server.wallMicros() < fate.dueMicros) {
+                    world.violate(NONE_EARLY, delivery.id());
+                } else if (fate.cancelled || delivery.attempt() <= fate.attempts) {
+                    world.violate(NONE_TWICE, delivery.id());
+                } else if (leasesHold && delivery.attempt() != fate.attempts + 1) {
+                    world.violate(ATTEMPTS, delivery.id());
+                }
+                fate.attempts = delivery.attempt();
+                return () -> fate.handled |= succeeds;
+            });
+        });
+        atEnd(
+                world,
+                () -> fates.forEach((id, fate) -> {
+                    if (fate.accepted && !fate.handled) {
+                        world.violate(NONE_LOST, id);
+                    }
+                }));
+    }
+
+    /** Each client writes a key of its own. The database is fenced, and fails at times. */
+    static void writeBehind(World world) {
+        Map<String, String> rows = new HashMap<>();
+        Map<String, Long> rowTokens = new HashMap<>();
+        Map<String, String> latest = new TreeMap<>();
+        Set<String> unconfirmed = new HashSet<>();
+        world.eachClient(process -> {
+            TaskStore tasks = new TaskStore(process.locks(), "write-behind queue", "wb", "rows");
+            String key = process.client().name();
+            Actor.start(process, 1, actor -> {
+                String value = tasks.nextId();
+                unconfirmed.add(value);
+                actor.<Boolean>call(
+                        outcome -> tasks.put(key, TICK, TaskStore.pack(Text.bytes(value)), outcome), accepted -> {
+                            if (accepted != null) {
+                                unconfirmed.remove(value);
+                                latest.put(key, value);
+                            }
+                            actor.rest();
+                        });
+            });
+            consume(process, tasks, true, (delivery, succeeds) -> () -> {
+                if (succeeds && delivery.token() >= rowTokens.getOrDefault(delivery.id(), 0L)) {
+                    rowTokens.put(delivery.id(), delivery.token());
+                    rows.put(delivery.id(), Text.string(delivery.payload()));
+                }
+            });
+        });
+        atEnd(
+                world,
+                () -> latest.forEach((key, value) -> {
+                    if (!value.equals(rows.get(key)) && !unconfirmed.contains(rows.get(key))) {
+                        world.violate(LATEST_WINS, key + " has " + rows.get(key) + ", not " + value);
+                    }
+                }));
+    }
+
+    /** {@code work} is told that a handler starts and whether it will succeed, and returns what it does at its end. */
+    private static void consume(
+            SimProcess process, TaskStore tasks, boolean inBatches, BiFunction<Delivery, Boolean, Runnable> work) {
+        Loop loop = process.locks().engine().loop();
+        SplittableRandom random = process.newRandom();
+        Puller.Policy policy = new Puller.Policy(3, inBatches, Integer.MAX_VALUE, RETRY, RETRY, TICK);
+        new Puller(
+                        tasks,
+                        policy,
+                        deliveries -> deliveries.forEach(delivery -> {
+                            if (!loop.call(delivery::begin)) {
+                                loop.run(delivery::giveBack);
+                                return;
+                            }
+                            process.world().count("grants");
+                            boolean succeeds = random.nextInt(4) > 0;
+                            Runnable effect = work.apply(delivery, succeeds);
+                            process.in(
+                                    random.nextLong(random.nextInt(4) == 0 ? 2 * Events.SECONDS : Events.MILLIS),
+                                    () -> {
+                                        effect.run();
+                                        loop.run(succeeds ? delivery::acknowledge : () -> delivery.fail("failed"));
+                                    });
+                        }))
+                .start();
+    }
+
+    /** Only the receipts of the consumers, which still run, may be left. */
+    private static void atEnd(World world, Runnable check) {
+        world.atEnd(() -> {
+            world.runFor(70 * Events.SECONDS);
+            check.run();
+            for (String key : world.servers().get(0).redis().keys()) {
+                if (!key.matches(".*~lh:(token|node|receipts:.*)")) {
+                    world.violate(LockWorkload.TIDY, key);
+                }
+            }
+        });
+    }
+}
