@@ -1,0 +1,143 @@
+package dev.leasehold.cache;
+
+import dev.leasehold.LockClient;
+import dev.leasehold.LockUnavailableException;
+import dev.leasehold.cache.internal.Changes;
+import dev.leasehold.cache.internal.Flusher;
+import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.coordination.Puller;
+import dev.leasehold.internal.coordination.Ranges;
+import dev.leasehold.internal.coordination.TaskStore;
+import dev.leasehold.internal.runtime.Blocking;
+import dev.leasehold.internal.runtime.Loop;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Accepts writes into Redis and applies them to the database later, in batches. Once a call has returned, its write
+ * survives this process and any database outage: every process with a {@code WriteBehind} on the cache helps to flush,
+ * and a write is retried until it succeeds or a later write of its key replaces it. Thread-safe.
+ *
+ * <p>A write that throws {@link LockUnavailableException} may have been accepted all the same.
+ */
+public final class WriteBehind<V> implements AutoCloseable {
+    private final DefaultLockClient client;
+    private final GuardedCache<V> cache;
+    private final Loop loop;
+    private final TaskStore tasks;
+    private final Changes<V> changes;
+    private final Duration flushInterval;
+    private final Puller puller;
+    private volatile boolean closed;
+
+    /** Applies changes to the database. */
+    @FunctionalInterface
+    public interface Writer<V> {
+        /**
+         * Applies the latest change of each key, where empty means a removal. Changes may come more than once. After a
+         * failure they come again, in smaller batches, so that one bad row holds up no others.
+         *
+         * <p>One process at a time writes a key, under a lease whose loss interrupts this call. To keep out a process
+         * that was paused past its lease, store the token with each row and refuse a lower one.
+         */
+        void write(Map<String, Optional<V>> changes, long token) throws Exception;
+    }
+
+    private WriteBehind(Builder<V> builder, Writer<V> writer) {
+        client = builder.client;
+        cache = builder.cache;
+        flushInterval = builder.flushInterval;
+        loop = client.engine().loop();
+        tasks = new TaskStore(client, "write-behind queue", "wb", cache.name());
+        changes = new Changes<>(builder.codec);
+        Flusher<V> flusher = new Flusher<>(loop, tasks.label(), changes, writer::write, cache::invalidateAll);
+        puller = new Puller(tasks, Flusher.policy(builder.batchSize, flushInterval), flusher::flush);
+    }
+
+    /** Starts write-behind for a cache. {@code locks} and {@code codec} are those that the cache was built with. */
+    public static <V> Builder<V> builder(LockClient locks, GuardedCache<V> cache, Codec<V> codec) {
+        return new Builder<>(locks, cache, codec);
+    }
+
+    /** Accepts a new value. */
+    public void put(String key, V value) {
+        accept(key, changes.pack(Optional.of(Limits.present("value", value))));
+    }
+
+    /** Accepts a removal. */
+    public void remove(String key) {
+        accept(key, changes.pack(Optional.empty()));
+    }
+
+    /**
+     * As {@link GuardedCache#get(String, Loader)}, but sees accepted writes that the database does not have yet. Reading
+     * from the cache itself sees them only once they are flushed.
+     *
+     * @throws CacheLoadException also if Redis cannot answer, since the database may then be out of date
+     */
+    public Optional<V> get(String key, Loader<V> loader) {
+        Limits.present("loader", loader);
+        return cache.get(key, missed -> {
+            Optional<byte[]> pending = client.request("read the " + tasks.label(), done -> tasks.payload(missed, done));
+            return pending.isPresent() ? changes.decode(TaskStore.unpack(pending.get())) : loader.load(missed);
+        });
+    }
+
+    /** Returns how many keys, from all processes, have a write that is not yet flushed. */
+    public long pending() {
+        return client.request("count the " + tasks.label(), tasks::size).number(0);
+    }
+
+    /** Finishes the batch in hand and stops flushing. Pending writes stay in Redis for another or a later process. */
+    @Override
+    public void close() {
+        closed = true;
+        Blocking.call(loop, puller::stop);
+    }
+
+    private void accept(String key, byte[] packed) {
+        Changes.checkKey(key);
+        if (closed) {
+            throw new IllegalStateException("The " + tasks.label() + " is closed");
+        }
+        Blocking.<Boolean>call(loop, outcome -> tasks.put(key, flushInterval, packed, outcome));
+        // Storing the value instead could leave the cache with the earlier of two racing writes.
+        cache.invalidate(key);
+    }
+
+    /** The settings. Each method refuses a bad value at once. */
+    public static final class Builder<V> {
+        private final DefaultLockClient client;
+        private final GuardedCache<V> cache;
+        private final Codec<V> codec;
+        private int batchSize = 500;
+        private Duration flushInterval = Duration.ofMillis(100);
+
+        private Builder(LockClient locks, GuardedCache<V> cache, Codec<V> codec) {
+            client = DefaultLockClient.of(locks);
+            this.cache = Limits.present("cache", cache);
+            this.codec = Limits.present("codec", codec);
+        }
+
+        /** Sets the most keys in one call of the writer: 500 by default, and at most 1,000. */
+        public Builder<V> batchSize(int keys) {
+            batchSize = Ranges.within("batchSize", keys, Puller.MAX_CLAIM);
+            return this;
+        }
+
+        /** Sets for how long writes gather before a flush. The default is 100 ms. */
+        public Builder<V> flushInterval(Duration interval) {
+            flushInterval = Limits.positive("flushInterval", interval);
+            return this;
+        }
+
+        /** Starts flushing, beginning with whatever earlier processes left. */
+        public WriteBehind<V> start(Writer<V> writer) {
+            WriteBehind<V> behind = new WriteBehind<>(this, Limits.present("writer", writer));
+            behind.puller.start();
+            return behind;
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package dev.leasehold.cache.internal;
+
+import dev.leasehold.cache.Codec;
+import dev.leasehold.internal.coordination.TaskStore;
+import dev.leasehold.internal.redis.Keys;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** A pending write as the payload of a task: {@code P} and the encoded value, or {@code R} for a removal. */
+public final class Changes<V> {
+    private static final byte[] PUT = {'P'};
+    private static final byte[] REMOVAL = {'R'};
+
+    private final Codec<V> codec;
+
+    public Changes(Codec<V> codec) {
+        this.codec = codec;
+    }
+
+    public static void checkKey(String key) {
+        Input.key(key);
+    }
+
+    public byte[] pack(Optional<V> change) {
+        return TaskStore.pack(change.map(value -> Keys.join(PUT, CacheSettings.encode(codec, value)))
+                .orElse(REMOVAL));
+    }
+
+    public Optional<V> decode(byte[] payload) throws IOException {
+        return payload[0] == REMOVAL[0]
+                ? Optional.empty()
+                : Optional.of(codec.decode(Arrays.copyOfRange(payload, 1, payload.length)));
+    }
+}

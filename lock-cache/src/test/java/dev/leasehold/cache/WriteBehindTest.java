@@ -1,0 +1,225 @@
+package dev.leasehold.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.leasehold.LockClient;
+import dev.leasehold.testkit.JavaProcess;
+import dev.leasehold.testkit.RedisCluster;
+import dev.leasehold.testkit.RedisSentinelSet;
+import dev.leasehold.testkit.RedisServer;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
+@Execution(ExecutionMode.CONCURRENT)
+class WriteBehindTest {
+    private static final Duration LONG = Duration.ofSeconds(30);
+
+    @AutoClose
+    static final RedisServer REDIS = RedisServer.start();
+
+    private final String name = UUID.randomUUID().toString();
+    private final Map<String, String> database = new ConcurrentHashMap<>();
+    private final List<LockClient> clients = new ArrayList<>();
+
+    @AfterEach
+    void closeClients() {
+        clients.forEach(LockClient::close);
+    }
+
+    @Test
+    void theDocumentedExampleRuns() {
+        LockClient locks = connect(REDIS.uri());
+        GuardedCache<String> carts =
+                GuardedCache.builder(locks, "cart", Codec.utf8()).build();
+        WriteBehind<String> writes =
+                WriteBehind.builder(locks, carts, Codec.utf8()).start(this::saveCarts);
+
+        writes.put("42", "2 x tea");
+        Optional<String> cart = writes.get("42", this::loadCart);
+
+        assertThat(cart).contains("2 x tea");
+        soon().until(() -> database.containsKey("42"));
+        writes.close();
+        assertThatThrownBy(() -> writes.remove("42")).hasMessageContaining("is closed");
+    }
+
+    @Test
+    void writesOutlastAnOutageAndAreReadMeanwhile() {
+        database.putAll(Map.of("kept", "old", "gone", "old"));
+        AtomicInteger refusals = new AtomicInteger();
+        AtomicBoolean down = new AtomicBoolean(true);
+        WriteBehind<String> writes = start(REDIS.uri(), (changes, token) -> {
+            if (down.get() && refusals.incrementAndGet() > 0) {
+                throw new SQLException("connection refused");
+            }
+            saveCarts(changes, token);
+        });
+        assertThat(writes.get("kept", this::loadCart)).contains("old");
+        writes.put("kept", "new");
+        writes.remove("gone");
+        soon().until(() -> refusals.get() >= 6);
+        writes.put("kept", "newer");
+        assertThat(writes.get("kept", this::loadCart)).contains("newer");
+        assertThat(writes.get("gone", this::loadCart)).isEmpty();
+        assertThat(writes.pending()).isEqualTo(2);
+
+        down.set(false);
+        soon().until(() -> writes.pending() == 0);
+        assertThat(database).isEqualTo(Map.of("kept", "newer"));
+        assertThat((List<?>) REDIS.command("KEYS", "*wb-*" + name)).isEmpty();
+    }
+
+    @Test
+    void aBadRowHoldsUpNoOthersAndIsKeptUntilItIsReplaced() {
+        WriteBehind<String> writes = start(REDIS.uri(), (changes, token) -> {
+            if (changes.containsValue(Optional.of("bad"))) {
+                throw new SQLException("constraint violated");
+            }
+            saveCarts(changes, token);
+        });
+        IntStream.range(0, 100).forEach(i -> writes.put("key " + i, i % 40 == 0 ? "bad" : "good"));
+        soon().until(() -> database.size() == 97 && writes.pending() == 3);
+        IntStream.of(0, 40, 80).forEach(i -> writes.put("key " + i, "mended"));
+        soon().until(() -> database.size() == 100 && writes.pending() == 0);
+    }
+
+    @Test
+    void aWriteDuringAFlushComesAfterItEvenWithAnotherFlusherIdle() throws Exception {
+        BlockingQueue<String> flushed = new LinkedBlockingQueue<>();
+        CountDownLatch finish = new CountDownLatch(1);
+        WriteBehind.Writer<String> writer = (changes, token) -> {
+            changes.forEach((key, value) -> flushed.add(value.orElseThrow()));
+            if (changes.containsValue(Optional.of("first"))) {
+                finish.await();
+            }
+            saveCarts(changes, token);
+        };
+        WriteBehind<String> one = start(REDIS.uri(), writer);
+        WriteBehind<String> two = start(REDIS.uri(), writer);
+        one.put("key", "first");
+        soon().until(() -> flushed.contains("first"));
+        two.put("key", "second");
+        two.put("key", "third");
+        two.put("other", "later");
+        soon().until(() -> database.containsKey("other"));
+        finish.countDown();
+        soon().until(() -> one.pending() == 0);
+        assertThat(flushed).containsExactly("first", "later", "third");
+        assertThat(database).containsEntry("key", "third");
+    }
+
+    @Test
+    void writesSurviveTheirProcessBeingKilledInMidFlush() throws Exception {
+        try (JavaProcess writer = JavaProcess.start(Doomed.class, REDIS.uri(), name)) {
+            writer.awaitLine("accepted and flushing", LONG);
+            writer.kill();
+        }
+        WriteBehind<String> writes = start(REDIS.uri(), this::saveCarts);
+        soon().until(() -> writes.pending() == 0);
+        assertThat(database).isEqualTo(Map.of("a", "2", "b", "1"));
+    }
+
+    @Test
+    void worksOnSentinel() {
+        try (RedisSentinelSet redis = RedisSentinelSet.builder().downAfter(LONG).start()) {
+            flushesTheLatestInBatches(redis.uri());
+        }
+    }
+
+    @Test
+    void worksOnCluster() {
+        try (RedisCluster redis = RedisCluster.builder().nodeTimeout(LONG).start()) {
+            flushesTheLatestInBatches(redis.uri());
+        }
+    }
+
+    private void flushesTheLatestInBatches(String uri) {
+        AtomicInteger batches = new AtomicInteger();
+        WriteBehind<String> writes = start(uri, (changes, token) -> {
+            batches.incrementAndGet();
+            saveCarts(changes, token);
+        });
+        IntStream.range(0, 200).forEach(i -> writes.put("key " + i % 20, "round " + i / 20));
+        soon().until(() -> writes.pending() == 0);
+        assertThat(database)
+                .hasSize(20)
+                .allSatisfy((key, value) -> assertThat(value).isEqualTo("round 9"));
+        assertThat(batches).hasValueLessThan(100);
+        closeClients();
+    }
+
+    private static ConditionFactory soon() {
+        return await().atMost(LONG).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+    }
+
+    private static LockClient newClient(String uri) {
+        return LockClient.builder()
+                .uri(uri)
+                .leaseTime(Duration.ofSeconds(3))
+                .commandTimeout(Duration.ofSeconds(3))
+                .build();
+    }
+
+    private static WriteBehind<String> start(LockClient client, String name, WriteBehind.Writer<String> writer) {
+        GuardedCache<String> cache =
+                GuardedCache.builder(client, name, Codec.utf8()).build();
+        return WriteBehind.builder(client, cache, Codec.utf8()).start(writer);
+    }
+
+    private WriteBehind<String> start(String uri, WriteBehind.Writer<String> writer) {
+        return start(connect(uri), name, writer);
+    }
+
+    private LockClient connect(String uri) {
+        LockClient client = newClient(uri);
+        clients.add(client);
+        return client;
+    }
+
+    private void saveCarts(Map<String, Optional<String>> changes, long token) {
+        assertThat(token).isPositive();
+        changes.forEach((key, value) -> database.compute(key, (same, old) -> value.orElse(null)));
+    }
+
+    private Optional<String> loadCart(String key) {
+        return Optional.ofNullable(database.get(key));
+    }
+
+    static final class Doomed {
+        private Doomed() {}
+
+        public static void main(String[] args) throws Exception {
+            CountDownLatch flushing = new CountDownLatch(1);
+            WriteBehind<String> writes = start(newClient(args[0]), args[1], (changes, token) -> {
+                flushing.countDown();
+                Thread.sleep(Long.MAX_VALUE);
+            });
+            writes.put("a", "1");
+            flushing.await();
+            writes.put("a", "2");
+            writes.put("b", "1");
+            System.out.println("accepted and flushing");
+            Thread.sleep(Long.MAX_VALUE);
+        }
+    }
+}
