@@ -1,0 +1,156 @@
+package dev.leasehold.bench.primitives;
+
+import dev.leasehold.bench.harness.Endpoints;
+import dev.leasehold.bench.harness.Peers;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.function.Function;
+import net.javacrumbs.shedlock.core.DefaultLockingTaskExecutor;
+import net.javacrumbs.shedlock.core.LockConfiguration;
+import net.javacrumbs.shedlock.core.LockingTaskExecutor;
+import net.javacrumbs.shedlock.provider.redis.jedis4.JedisLockProvider;
+import org.redisson.api.RBlockingQueue;
+import org.redisson.api.RLock;
+import org.redisson.api.RMap;
+import org.redisson.api.RPermitExpirableSemaphore;
+import org.redisson.api.RedissonClient;
+import org.redisson.api.map.MapWriter;
+import org.redisson.api.map.WriteMode;
+import org.redisson.api.options.MapOptions;
+import org.redisson.client.codec.StringCodec;
+import redis.clients.jedis.JedisPool;
+
+/** The nearest counterpart of each primitive in Redisson's free edition, and in ShedLock. */
+final class PeerParties {
+    private static final Duration LEASE = Duration.ofSeconds(10);
+
+    /** Waiters for Redisson's read-write lock were seen to stall for a whole wait of 30 s, so they ask anew. */
+    private static final Duration READ_WRITE_RETRY = Duration.ofMillis(100);
+
+    private PeerParties() {}
+
+    static Party readWrite(Endpoints endpoints, Arena arena) {
+        return redisson(endpoints, client -> {
+            ReadWriteLock lock = client.getReadWriteLock(arena.name);
+            return (turn, contended) -> {
+                boolean writes = Party.writes(turn);
+                Lock side = writes ? lock.writeLock() : lock.readLock();
+                hold(side, READ_WRITE_RETRY, writes ? arena::exclusive : arena::shared);
+            };
+        });
+    }
+
+    /** The plain RSemaphore has no leases: a dead holder's permit never returns. */
+    static Party semaphore(Endpoints endpoints, Arena arena) {
+        return redisson(endpoints, client -> {
+            RPermitExpirableSemaphore semaphore = client.getPermitExpirableSemaphore(arena.name);
+            semaphore.trySetPermits(Arena.PERMITS);
+            return (turn, contended) -> {
+                String permit = semaphore.tryAcquire(Arena.WAIT.toSeconds(), LEASE.toSeconds(), TimeUnit.SECONDS);
+                Objects.requireNonNull(permit, "no permit came in time");
+                arena.withPermit();
+                semaphore.release(permit);
+            };
+        });
+    }
+
+    static Party multiLock(Endpoints endpoints, Arena arena) {
+        return redisson(endpoints, client -> (turn, contended) -> {
+            RLock[] locks =
+                    Party.threeNames(arena, turn).stream().map(client::getLock).toArray(RLock[]::new);
+            hold(client.getMultiLock(locks), arena::exclusive);
+        });
+    }
+
+    /** Redisson has no election. A fenced lock gives a leader and a token, though no callbacks. */
+    static Party leader(Endpoints endpoints, Arena arena) {
+        return redisson(
+                endpoints, client -> (turn, contended) -> hold(client.getFencedLock(arena.name), arena::exclusive));
+    }
+
+    /** A pool has 8 connections, one for each caller. */
+    @SuppressWarnings("deprecation") // ShedLock's provider takes no newer client.
+    static Party runOnce(Endpoints endpoints, Arena arena) {
+        JedisPool jedis = new JedisPool(endpoints.uri());
+        LockingTaskExecutor executor = new DefaultLockingTaskExecutor(new JedisLockProvider(jedis));
+        Runnable job = arena::exclusive;
+        return new Party(
+                (turn, contended) -> executor.executeWithLock(
+                        job,
+                        new LockConfiguration(
+                                Instant.now(), Party.job(arena, contended), LEASE, PrimitiveRows.MINIMUM_HOLD)),
+                jedis::close);
+    }
+
+    /** It has no acknowledgement: a task that a dying consumer has taken is lost. */
+    @SuppressWarnings("deprecation") // Its successor is not in the free edition.
+    static Party delayQueue(Endpoints endpoints, Arena arena) {
+        return redisson(endpoints, client -> {
+            RBlockingQueue<String> due = client.getBlockingQueue(arena.name, StringCodec.INSTANCE);
+            var delayed = client.getDelayedQueue(due);
+            for (int i = 0; i < PrimitiveRows.CALLERS_PER_CLIENT; i++) {
+                consume(due, arena);
+            }
+            return (turn, contended) -> arena.roundTrip(task -> delayed.offer(task, 0, TimeUnit.MILLISECONDS));
+        });
+    }
+
+    static Party writeBehind(Endpoints endpoints, Arena arena) {
+        MapWriter<String, String> writer = new MapWriter<>() {
+            @Override
+            public void write(Map<String, String> rows) {
+                arena.written(rows.keySet());
+            }
+
+            @Override
+            public void delete(Collection<String> keys) {
+                arena.written(keys);
+            }
+        };
+        return redisson(endpoints, client -> {
+            RMap<String, String> map = client.getMap(MapOptions.<String, String>name(arena.name)
+                    .writer(writer)
+                    .writeMode(WriteMode.WRITE_BEHIND)
+                    .writeBehindBatchSize(PrimitiveRows.BATCH_SIZE)
+                    .writeBehindDelay((int) PrimitiveRows.FLUSH_INTERVAL.toMillis()));
+            return (turn, contended) -> map.fastPut(arena.newRow(), "value");
+        });
+    }
+
+    /** Ends when the client shuts down and fails the take. */
+    private static void consume(RBlockingQueue<String> due, Arena arena) {
+        var unused = due.takeAsync().thenAccept(task -> {
+            arena.handled(task);
+            consume(due, arena);
+        });
+    }
+
+    private static void hold(Lock lock, Runnable section) throws InterruptedException, TimeoutException {
+        hold(lock, Arena.WAIT, section);
+    }
+
+    private static void hold(Lock lock, Duration each, Runnable section) throws InterruptedException, TimeoutException {
+        for (long tries = 1; !lock.tryLock(each.toMillis(), TimeUnit.MILLISECONDS); tries++) {
+            if (tries >= Arena.WAIT.dividedBy(each)) {
+                throw new TimeoutException("No lock within " + Arena.WAIT);
+            }
+        }
+        try {
+            section.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private static Party redisson(Endpoints endpoints, Function<RedissonClient, Party.Cycle> setUp) {
+        RedissonClient client = Peers.redisson(endpoints);
+        return new Party(setUp.apply(client), client::shutdown);
+    }
+}
