@@ -6,6 +6,7 @@ import dev.leasehold.bench.harness.Harness;
 import dev.leasehold.bench.locks.BreadthRows;
 import dev.leasehold.bench.locks.LockRows;
 import dev.leasehold.bench.locks.QuorumRows;
+import dev.leasehold.bench.primitives.PrimitiveRows;
 
 /** The benchmark command. Its settings are system properties, described in docs/benchmarks.md. */
 public final class Bench {
@@ -17,6 +18,7 @@ public final class Bench {
                 .add("cluster", LockRows.cluster())
                 .add("quorum", QuorumRows.rows())
                 .add("cache", CacheRows.rows())
+                .add("primitives", PrimitiveRows.rows())
                 .add("breadth", BreadthRows.rows());
     }
 
