@@ -34,9 +34,11 @@ final class GroupRunner implements AutoCloseable {
                 measurements.stream().map(this::serversOf).distinct().toList();
         inUse.forEach(Servers::startFault);
         try {
-            measurements.forEach(this::warmUp);
+            if (!row.once()) {
+                measurements.forEach(this::warmUp);
+            }
             List<Measurement> order = new ArrayList<>(measurements);
-            for (int run = 0; run < settings.runs(); run++) {
+            for (int run = 0; run < (row.once() ? 1 : settings.runs()); run++) {
                 for (Measurement measurement : order) {
                     measure(measurement);
                 }

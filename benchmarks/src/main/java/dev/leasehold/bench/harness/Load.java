@@ -46,13 +46,30 @@ public final class Load {
     /** Gives each caller a thread. {@code operations} is asked once for each caller, before the clock starts. */
     public static Outcome onThreads(int callers, Duration length, IntFunction<Operation> operations)
             throws InterruptedException, ExecutionException, TimeoutException {
+        return on(THREADS, callers, length, operations);
+    }
+
+    /** As {@link #onThreads}, on JDK 21 or later. */
+    public static Outcome onVirtualThreads(int callers, Duration length, IntFunction<Operation> operations)
+            throws InterruptedException, ExecutionException, TimeoutException, ReflectiveOperationException {
+        ExecutorService threads = (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        try {
+            return on(threads, callers, length, operations);
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    private static Outcome on(ExecutorService threads, int callers, Duration length, IntFunction<Operation> operations)
+            throws InterruptedException, ExecutionException, TimeoutException {
         Load load = new Load();
         CountDownLatch ready = new CountDownLatch(callers);
         CompletableFuture<Void> go = new CompletableFuture<>();
         for (int i = 0; i < callers; i++) {
             Operation operation = operations.apply(i);
             CompletableFuture<Long> done = load.newCaller();
-            THREADS.execute(() -> {
+            threads.execute(() -> {
                 ready.countDown();
                 go.join();
                 load.repeat(operation, done);

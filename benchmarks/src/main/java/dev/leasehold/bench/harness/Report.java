@@ -80,7 +80,8 @@ record Report(List<RowResult> results) {
                 metrics.forEach(metric -> cells.add(number(measurement.median(metric))));
                 double[] lead = measurement.sorted(metrics.get(0));
                 cells.add(number(lead[0]) + " to " + number(lead[lead.length - 1]));
-                cells.add(Math.round(measurement.warmUpSeconds) + (measurement.steady ? "" : " (cap)"));
+                cells.add(Math.round(measurement.warmUpSeconds)
+                        + (measurement.steady || result.row().once() ? "" : " (cap)"));
             } else {
                 cells.addAll(Collections.nCopies(header.size() - 1, "failed"));
             }

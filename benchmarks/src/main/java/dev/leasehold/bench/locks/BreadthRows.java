@@ -38,6 +38,7 @@ public final class BreadthRows {
                 row("breadth-1", "1 caller, its own names", STANDALONE, one, 2),
                 row("breadth-64", "64 callers, their own names", STANDALONE, many, 2),
                 row("breadth-1000", "1,000 callers, their own names", STANDALONE, Shape.of(1, 1_000, Names.OWN), 2),
+                virtualThreads(),
                 row(
                         "breadth-zipf",
                         "4 clients x 16 callers, 1,000 Zipf names",
@@ -54,6 +55,17 @@ public final class BreadthRows {
                         DISTANT,
                         Shape.of(4, 8, Names.ONE),
                         2));
+    }
+
+    private static Row virtualThreads() {
+        String id = "breadth-virtual";
+        String title = "10,000 virtual threads, their own names";
+        int jdk = Runtime.version().feature();
+        if (jdk < 21) {
+            String skipped = title + " (skipped: they need JDK 21 or later, and this is " + jdk + ")";
+            return new Row(id, skipped, List.of(), LockWorkload.METRICS, List.of());
+        }
+        return row(id, title, STANDALONE, Shape.of(1, 10_000, Names.OWN).onVirtualThreads(), 2);
     }
 
     private static Row row(String id, String title, Topology topology, Shape shape, double factor) {

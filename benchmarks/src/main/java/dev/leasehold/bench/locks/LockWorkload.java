@@ -27,6 +27,7 @@ final class LockWorkload implements Workload {
 
     private final Endpoints endpoints;
     private final long holdNanos;
+    private final boolean virtualThreads;
     private final List<Locker> clients;
     private final List<Resource> resources;
     private final List<Caller> callers;
@@ -37,6 +38,7 @@ final class LockWorkload implements Workload {
     LockWorkload(Library library, Shape shape, Endpoints endpoints) {
         this.endpoints = endpoints;
         holdNanos = shape.hold().toNanos();
+        virtualThreads = shape.virtualThreads();
         // Subjects share the servers, and one that failed may have left its locks held.
         String prefix = library.name() + ":" + ProcessHandle.current().pid() + ":order:";
         resources = IntStream.range(0, shape.names().count(shape.callers()))
@@ -59,7 +61,9 @@ final class LockWorkload implements Workload {
         double cpuBefore = endpoints.redisCpuSeconds();
         Load.Outcome outcome = clients.get(0) instanceof Locker.Async
                 ? Load.onFutures(callers.size(), length, i -> callers.get(i)::startCycle)
-                : Load.onThreads(callers.size(), length, i -> callers.get(i)::runCycle);
+                : virtualThreads
+                        ? Load.onVirtualThreads(callers.size(), length, i -> callers.get(i)::runCycle)
+                        : Load.onThreads(callers.size(), length, i -> callers.get(i)::runCycle);
         double cpuSeconds = endpoints.redisCpuSeconds() - cpuBefore;
         if (overlaps.get() > 0) {
             throw new IllegalStateException("OVERLAP: a name had two holders at once, " + overlaps + " times");
