@@ -5,9 +5,14 @@ public final class Daemons {
     private Daemons() {}
 
     public static Thread start(String name, Runnable work) {
+        Thread thread = create(name, work);
+        thread.start();
+        return thread;
+    }
+
+    static Thread create(String name, Runnable work) {
         Thread thread = new Thread(work, "testkit-" + name);
         thread.setDaemon(true);
-        thread.start();
         return thread;
     }
 }

@@ -9,6 +9,10 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -27,6 +31,8 @@ public final class Link {
     private static final byte[] END = {};
     private static final CountDownLatch NOT_HELD = new CountDownLatch(0);
     private static final CountDownLatch NEVER = new CountDownLatch(1);
+    // A JVM starts threads one at a time. On a busy machine that is slower than clients that time out reconnect.
+    private static final Executor THREADS = Executors.newCachedThreadPool(work -> Daemons.create("proxy", work));
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared or shared.
     private record Pending(byte[] bytes, long dueNanos, CountDownLatch hold) {}
@@ -35,7 +41,7 @@ public final class Link {
     private final Socket server = new Socket();
     private final LinkFaults faults;
     private final Consumer<Link> onClose;
-    private final List<Thread> threads = new CopyOnWriteArrayList<>();
+    private final List<Future<?>> tasks = new CopyOnWriteArrayList<>();
     private final Direction requests;
     private final Direction replies;
     private volatile boolean closed;
@@ -75,7 +81,7 @@ public final class Link {
                 // Closed already.
             }
         }
-        threads.forEach(Thread::interrupt);
+        tasks.forEach(task -> task.cancel(true));
         onClose.accept(this);
     }
 
@@ -99,8 +105,7 @@ public final class Link {
     }
 
     private void spawn(Work work) {
-        Daemons.start("proxy", () -> {
-            threads.add(Thread.currentThread());
+        Runnable guarded = () -> {
             try {
                 if (!closed) {
                     work.run();
@@ -108,7 +113,10 @@ public final class Link {
             } catch (IOException | InterruptedException e) {
                 close(true);
             }
-        });
+        };
+        FutureTask<Boolean> task = new FutureTask<>(guarded, true);
+        tasks.add(task);
+        THREADS.execute(task);
     }
 
     private final class Direction {
