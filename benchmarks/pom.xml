@@ -45,6 +45,11 @@
     </dependency>
     <dependency>
       <groupId>dev.leasehold</groupId>
+      <artifactId>lock-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
       <artifactId>lock-testkit</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -20,6 +20,7 @@ public final class BreadthRows {
             new Match(Ours.BLOCKING, BLOCKING_PEERS),
             new Match(Ours.AS_LOCK, BLOCKING_PEERS),
             new Match(Ours.WITH_LOCK, BLOCKING_PEERS),
+            new Match(Annotated.LIBRARY, BLOCKING_PEERS),
             new Match(Ours.ASYNC, List.of(Rivals.REDISSON_ASYNC)));
 
     private record Match(Library ours, List<Library> counterparts) {
