@@ -19,10 +19,8 @@ import dev.leasehold.internal.runtime.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -39,7 +37,6 @@ public final class DefaultLockClient implements LockClient {
     private final Acquirer acquirer;
     private final Terms defaultTerms;
     private final ThreadLocks threadLocks;
-    private final Map<Class<?>, Object> parts = new ConcurrentHashMap<>();
     private final List<Outcome<Boolean>> closers = new ArrayList<>();
 
     public DefaultLockClient(Engine engine, Backend backend) {
@@ -85,7 +82,7 @@ public final class DefaultLockClient implements LockClient {
 
     /** Returns this client's one instance of a type, which is made on first use. */
     public <T> T part(Class<T> type, Supplier<T> make) {
-        return type.cast(parts.computeIfAbsent(type, absent -> make.get()));
+        return loop.part(type, make);
     }
 
     /** Returns the one deployment, which {@code feature} needs. */

@@ -94,7 +94,7 @@ public final class JedisLink implements Link {
         while (!commands.isEmpty()) {
             List<@Nullable Object> replies;
             try {
-                replies = wire.roundTrip(commands);
+                replies = wire.roundTrip(commands, !mayKeepThread);
             } catch (RuntimeException e) {
                 fail(conversation, wire, e);
                 return;

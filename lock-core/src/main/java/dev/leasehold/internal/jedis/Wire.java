@@ -3,6 +3,7 @@ package dev.leasehold.internal.jedis;
 import dev.leasehold.internal.Text;
 import dev.leasehold.internal.redis.ErrorReply;
 import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.runtime.Yielding;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -31,11 +32,15 @@ final class Wire {
     /** Smaller writes fit in the socket's buffer, so they cannot block. */
     private static final int UNBLOCKED_WRITE_BYTES = 16 * 1024;
 
+    private static final long NEAR_NANOS = 100_000;
+    private static final int MOST_YIELDS = 64;
+
     private final Address address;
     private final Access access;
     private final Socket tcp = new Socket();
     private Socket socket = tcp;
     private final Framing framing = new Framing();
+    private long lastTripNanos;
     private boolean open;
 
     Wire(Address address, Access access) {
@@ -68,12 +73,18 @@ final class Wire {
         open = true;
     }
 
-    List<@Nullable Object> roundTrip(List<byte[][]> commands) {
+    /** With {@code eager}, a server that has been answering at once is waited for without going to sleep. */
+    List<@Nullable Object> roundTrip(List<byte[][]> commands, boolean eager) {
         write(commands);
+        long sentAt = System.nanoTime();
+        if (eager && lastTripNanos < NEAR_NANOS) {
+            Yielding.until(this::hasInput, MOST_YIELDS);
+        }
         List<@Nullable Object> replies = new ArrayList<>(commands.size());
         for (int i = 0; i < commands.size(); i++) {
             replies.add(read());
         }
+        lastTripNanos = System.nanoTime() - sentAt;
         return replies;
     }
 
@@ -148,6 +159,15 @@ final class Wire {
                 error);
     }
 
+    private boolean hasInput() {
+        try {
+            return tcp.getInputStream().available() > 0;
+        } catch (IOException e) {
+            // The read will say what is wrong.
+            return true;
+        }
+    }
+
     private void logIn() throws LogInRefused {
         String password = access.password();
         String username = access.username();
@@ -176,7 +196,7 @@ final class Wire {
     private @Nullable Object call(String... words) {
         byte[][] command = new byte[words.length][];
         Arrays.setAll(command, i -> Text.bytes(words[i]));
-        return roundTrip(List.<byte[][]>of(command)).get(0);
+        return roundTrip(List.<byte[][]>of(command), false).get(0);
     }
 
     private CompletableFuture<Boolean> closeUnlessCompleted(long bytes) {

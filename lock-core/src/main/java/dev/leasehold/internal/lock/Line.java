@@ -129,9 +129,6 @@ final class Line {
         waiter.outcome.succeed(Optional.of(granted.begin(waiter.startedAt)));
         if (key.store().isExclusive()) {
             tenure = granted;
-            if (!waiters.isEmpty()) {
-                first().outcome.expectSoon();
-            }
             refuseOverdue();
         } else {
             advance();

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An outcome that the thread which made it waits for. It has no timeout: the protocol's timers end every call. */
 public final class Blocking<T> implements Outcome<T> {
+    private static final int MOST_YIELDS = 16;
+
     private final Loop loop;
     private final Thread thread = Thread.currentThread();
     private @Nullable T value;
@@ -57,6 +59,7 @@ public final class Blocking<T> implements Outcome<T> {
     }
 
     private boolean waitUntilInterrupted() {
+        Yielding.until(() -> done, MOST_YIELDS);
         while (!done) {
             if (Thread.interrupted()) {
                 return false;
@@ -81,6 +84,8 @@ public final class Blocking<T> implements Outcome<T> {
         done = true;
         if (parked) {
             loop.after(() -> LockSupport.unpark(thread));
+        } else if (thread != Thread.currentThread()) {
+            loop.noteAwakeCaller();
         }
     }
 }

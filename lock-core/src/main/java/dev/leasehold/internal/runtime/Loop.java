@@ -2,7 +2,9 @@ package dev.leasehold.internal.runtime;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +20,11 @@ public final class Loop {
     private final Environment environment;
     private final long origin;
     private final TreeSet<Timer> timers = new TreeSet<>();
+    private final Map<Class<?>, Object> parts = new ConcurrentHashMap<>();
     private long timersMade;
     private long alarmAt = Long.MAX_VALUE;
     private boolean closed;
+    private int awakeCallers;
     private boolean inStep;
     private boolean callerIsFree;
     private @Nullable List<Runnable> afterStep;
@@ -38,6 +42,11 @@ public final class Loop {
 
     public Environment environment() {
         return environment;
+    }
+
+    /** Returns this client's one instance of a type, which is made on first use. From any thread. */
+    public <T> T part(Class<T> type, Supplier<T> make) {
+        return type.cast(parts.computeIfAbsent(type, absent -> make.get()));
     }
 
     public void run(Runnable step) {
@@ -72,6 +81,16 @@ public final class Loop {
     /** As {@link #callback}, for a call to a logger. */
     public void log(Runnable call) {
         after(() -> environment.log(call));
+    }
+
+    /**
+     * Counts a caller that this step answered while it was yielding. After several, this thread yields in turn, so that
+     * their next requests are in time for the next batch.
+     */
+    void noteAwakeCaller() {
+        if (++awakeCallers == 2) {
+            after(() -> Yielding.until(() -> false, 1));
+        }
     }
 
     /** Gives blocking I/O to the thread in {@link #drive}, if there is one and it has none yet. */
@@ -137,6 +156,7 @@ public final class Loop {
                     return;
                 }
                 inStep = true;
+                awakeCallers = 0;
                 callerIsFree = driving;
                 try {
                     step.run();

@@ -9,9 +9,6 @@ public interface Outcome<T> {
     /** The exception is made later, outside the loop, so that a blocking caller gets its own stack trace. */
     void fail(Supplier<? extends RuntimeException> error);
 
-    /** A hint that the result is likely to come within moments. */
-    default void expectSoon() {}
-
     /** For a call that nobody waits for. */
     static <T> Outcome<T> ignored() {
         return new Outcome<>() {
