@@ -22,6 +22,8 @@ class BuilderInputTest {
         "redis://:s3cret@::1, brackets",
         "redis://host/s3cret, database",
         "redis://:s3cret%@host, %25",
+        "redis://host?password=a@s3cret, options",
+        "redis-cluster://host?password=a@s3cret, options",
         "redis://host?password=s3cret, options"
     })
     void aBadUriIsRefusedWithItsCauseAndWithoutItsSecret(String uri, String cause) {

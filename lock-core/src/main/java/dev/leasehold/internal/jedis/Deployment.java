@@ -49,7 +49,9 @@ public record Deployment(
         }
         String[] halves = OPTIONS.split(text.substring(scheme.end()), 2);
         Matcher parts = PARTS.matcher(halves[0]);
-        if (!parts.matches() || parts.group("rest").matches("(?s)\\?[^#].*")) {
+        if (!parts.matches()
+                || RedisUri.CREDENTIAL_OPTION.matcher(halves[0]).find()
+                || parts.group("rest").matches("(?s)\\?[^#].*")) {
             throw unknownOption();
         }
         String logIn = scheme.group(1) + "://" + (parts.group("user") == null ? "" : parts.group("user"));

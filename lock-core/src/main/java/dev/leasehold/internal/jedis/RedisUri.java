@@ -24,6 +24,7 @@ public record RedisUri(
     private static final Pattern PARTS = Pattern.compile(
             "(?:(?<scheme>[A-Za-z][\\w+.-]*)://)?(?:(?<user>.*)@)?(?<host>[^/?]*)(?:/(?<path>[^?]*))?(?:\\?(?<query>.*))?",
             Pattern.DOTALL);
+    static final Pattern CREDENTIAL_OPTION = Pattern.compile("(?i)[?&]\\w*(?:pass|pwd|auth)\\w*=");
     private static final Pattern HOST =
             Pattern.compile("(?:\\[(?<ipv6>[\\p{XDigit}:.]+(?:%\\w+)?)]|(?<name>[\\w.-]+))(?::(?<port>.*))?");
 
@@ -35,7 +36,9 @@ public record RedisUri(
         }
         boolean tls = isTls(parts.group("scheme"));
         String query = parts.group("query");
-        if (query != null && !query.isEmpty()) {
+        // An option's value may hold an "@", which would make the rest of a password look like the host.
+        if ((query != null && !query.isEmpty())
+                || CREDENTIAL_OPTION.matcher(text).find()) {
             throw invalid("it has options after a \"?\", which are set on the builder instead");
         }
         String user = parts.group("user");
