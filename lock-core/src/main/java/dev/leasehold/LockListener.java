@@ -27,4 +27,7 @@ public interface LockListener {
 
     /** A server, given as {@code host:port}, started or stopped answering. */
     default void nodeChanged(String address, boolean reachable) {}
+
+    /** A server is no longer a primary of the deployment, so its last {@link #nodeChanged} no longer matters. */
+    default void nodeRetired(String address) {}
 }

@@ -181,6 +181,7 @@ public final class Topology implements Redis {
         for (Primary primary : former) {
             loop.log(() -> LOG.info("Redis at {} is no longer a primary", primary.address));
             primary.node.close();
+            settings.emit(loop, listener -> listener.nodeRetired(primary.address.toString()));
         }
         channels.followSlots();
     }
