@@ -5,10 +5,12 @@
 --            since           when that began, at the latest, in server milliseconds
 --            wait            how long after `since` leases from before may last; 0 if nothing was replaced
 --            <number>        a lease time in use, and until when
+--            <number>?<name> the same for one client's lease of over a minute, which that client withdraws
 -- ARGV     1, 2 the run and promotion that the client remembers, or ''; 3 for how many ms it has known them;
 --          4 its longest lease; 5 the longest lease that it last heard of; 6 '1' on a new connection;
 --          7 a name for this run, starting with '?', in case INFO is denied; 8 this server's place;
---          9 ms of quiet time that came with a slot from another server, or with another marker
+--          9 ms of quiet time that came with a slot from another server, or with another marker;
+--          10 '?' and this client's name; 11 '1' if its longest lease is one that it will withdraw
 -- Returns  {run, promotion, milliseconds to stay quiet, longest lease in use}
 local marker = KEYS[1]
 local knownRun, knownPromotion, ownLease, place = ARGV[1], ARGV[2], tonumber(ARGV[4]), ARGV[8]
@@ -24,8 +26,14 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local stored, leases = {}, {}
 local fields = onMarker('HGETALL')
 for i = 1, #fields, 2 do
-  local lease = tonumber(fields[i])
-  if lease then leases[#leases + 1] = {lease, tonumber(fields[i + 1])} else stored[fields[i]] = fields[i + 1] end
+  local lease, client = string.match(fields[i], '^(%d+)(.*)')
+  if client == ARGV[10] then
+    onMarker('HDEL', fields[i])
+  elseif lease then
+    leases[#leases + 1] = {tonumber(lease), tonumber(fields[i + 1]), fields[i]}
+  else
+    stored[fields[i]] = fields[i + 1]
+  end
 end
 if place == '' then place = stored.place or '' end
 local fromElsewhere = (stored.place or '') ~= '' and stored.place ~= place
@@ -69,9 +77,9 @@ if owed > 0 then wait = math.max(wait, now + owed - since) end
 
 longest = ownLease
 for _, lease in ipairs(leases) do
-  if lease[2] < now then onMarker('HDEL', lease[1]) else longest = math.max(longest, lease[1]) end
+  if lease[2] < now then onMarker('HDEL', lease[3]) else longest = math.max(longest, lease[1]) end
 end
 -- Requests go on using this lease time for up to 2.5 s before the next greeting.
 onMarker('HSET', 'run', run, 'promotion', promotion, 'place', place, 'since', since, 'wait', wait,
-  ownLease, now + ownLease + 2500)
+  ARGV[11] == '1' and ARGV[4] .. ARGV[10] or ARGV[4], now + ownLease + 2500)
 return {run, promotion, math.max(since + wait - now, 0), longest}

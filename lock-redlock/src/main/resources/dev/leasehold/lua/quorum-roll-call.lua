@@ -6,7 +6,7 @@ local marker, longest = {}, 0
 local now = math.floor(micros() / 1000)
 local fields = redis.call('HGETALL', KEYS[2])
 for i = 1, #fields, 2 do
-  local lease = tonumber(fields[i])
+  local lease = tonumber(string.match(fields[i], '^%d*'))
   if lease and tonumber(fields[i + 1]) >= now then longest = math.max(longest, lease) end
   marker[fields[i]] = fields[i + 1]
 end

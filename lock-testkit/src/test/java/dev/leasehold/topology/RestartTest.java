@@ -8,6 +8,7 @@ import static dev.leasehold.topology.Checks.takeOver;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.leasehold.Lease;
@@ -68,6 +69,33 @@ class RestartTest {
             assertThat(redis.command("GET", "lock:order")).isNull();
             try (LockClient newcomer = client(redis.uri(), ofMillis(500))) {
                 takeOver(first, newcomer);
+            }
+        }
+    }
+
+    @Test
+    void aDayLongLeaseIsWaitedOutOnlyWhileItIsHeld() throws Exception {
+        LockOptions day = LockOptions.fixedLease(Duration.ofDays(1));
+        try (RedisServer held = RedisServer.builder().persistent().start();
+                RedisServer released = RedisServer.builder().persistent().start()) {
+            try (LockClient holder = client(released.uri(), ofMillis(500))) {
+                holder.acquire("order", LEASE, day).close();
+            }
+            released.restart();
+            try (LockClient newcomer = client(released.uri(), ofMillis(500))) {
+                newcomer.acquire("order", LEASE).close();
+            }
+
+            try (FaultProxy proxy = FaultProxy.to(held);
+                    LockClient holder = client(proxy.uri(), ofMillis(500))) {
+                Lease lease = holder.acquire("order", LEASE, day);
+                proxy.drop();
+                held.restart();
+                try (LockClient newcomer = client(held.uri(), ofMillis(500))) {
+                    assertThatThrownBy(() -> newcomer.tryAcquire("free"))
+                            .hasMessageMatching(".*grants nothing for another 86\\d{6} ms.*");
+                }
+                assertThat(lease.isValid()).isTrue();
             }
         }
     }

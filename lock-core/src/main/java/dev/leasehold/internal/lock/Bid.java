@@ -39,6 +39,7 @@ final class Bid implements Callback<Answer> {
         firstAskedAt = loop.now();
         leftTrace = claim.store() instanceof StatefulStore;
         engine.offers().add(claim.owner(), this);
+        engine.longLeases.add(claim.leaseMillis());
     }
 
     long leaseMillis() {
@@ -147,6 +148,7 @@ final class Bid implements Callback<Answer> {
 
     private void stop() {
         loop.cancel(timer);
+        engine.longLeases.remove(claim.leaseMillis());
         engine.offers().remove(claim.owner());
     }
 

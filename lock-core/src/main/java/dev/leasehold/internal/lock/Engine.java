@@ -4,6 +4,7 @@ import dev.leasehold.LockUnavailableException;
 import dev.leasehold.LossReason;
 import dev.leasehold.internal.Limits;
 import dev.leasehold.internal.Settings;
+import dev.leasehold.internal.redis.LongLeases;
 import dev.leasehold.internal.runtime.Loop;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,6 +29,7 @@ public final class Engine {
     final Settings settings;
     final long timeoutNanos;
     final Set<Hold> holds = new LinkedHashSet<>();
+    final LongLeases longLeases;
     int waiters;
 
     private final Owner.Factory owners;
@@ -44,6 +46,7 @@ public final class Engine {
         this.loop = loop;
         this.settings = settings;
         timeoutNanos = settings.commandTimeout().toNanos();
+        longLeases = LongLeases.of(loop);
         owners = new Owner.Factory(loop.environment());
         offers = new Offers(owners.clientId(), pushIsProof);
     }

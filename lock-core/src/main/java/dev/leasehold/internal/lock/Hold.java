@@ -55,6 +55,7 @@ public final class Hold implements Callback<Store.Renewal> {
         lastToken = nextToken + granted.tokens() - 1;
         validUntil = validUntil(engine.settings, granted.asOf(), granted.millis());
         engine.holds.add(this);
+        engine.longLeases.add(claim.leaseMillis());
         if (!renewed) {
             timer = loop.at(validUntil, this::check);
         } else if (granted.millis() < claim.leaseMillis()) {
@@ -121,7 +122,9 @@ public final class Hold implements Callback<Store.Renewal> {
     /** Stops renewing, for a claim that its user has ended in the store by other means. */
     public void end() {
         ended = true;
-        engine.holds.remove(this);
+        if (engine.holds.remove(this)) {
+            engine.longLeases.remove(claim.leaseMillis());
+        }
         loop.cancel(timer);
         if (renewal != null) {
             renewal.stop();

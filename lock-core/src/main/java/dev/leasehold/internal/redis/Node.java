@@ -7,7 +7,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * the next pipeline carries them all, with no timer to wait for.
  */
 public final class Node implements Redis {
+    private static final long LONG_LEASE_GREETING_NANOS = TimeUnit.SECONDS.toNanos(5);
+
     private final Loop loop;
     private final Link link;
     private final Keys keys;
@@ -29,6 +33,7 @@ public final class Node implements Redis {
     private final Set<ByteBuffer> channels = new HashSet<>();
     private final List<Callback<Boolean>> awaitingGreeting = new ArrayList<>();
     private Loop.@Nullable Timer laneTimer;
+    private Loop.@Nullable Timer greetingTimer;
     private boolean wasDeaf;
     private boolean closed;
 
@@ -114,6 +119,7 @@ public final class Node implements Redis {
     public void close() {
         closed = true;
         loop.cancel(laneTimer);
+        loop.cancel(greetingTimer);
         health.close();
         failWaiting(closedFailure());
         loop.after(link::close);
@@ -141,11 +147,21 @@ public final class Node implements Redis {
         }
     }
 
+    private void onGreeted(Reply reply) {
+        guard.onGreeted(reply);
+        loop.cancel(greetingTimer);
+        if (guard.knowsOfLongLease() && !closed) {
+            greetingTimer = loop.in(LONG_LEASE_GREETING_NANOS, this::greet);
+        }
+        takeAwaitingGreeting().forEach(callback -> callback.onAnswer(true));
+    }
+
     private void failWaiting(Failure failure) {
         List<Request> requests = List.copyOf(queue);
         queue.clear();
         requests.forEach(request -> overseer.onFailure(request, failure));
-        takeAwaitingGreeting().forEach(callback -> callback.onFailure(failure));
+        Failure verdict = Objects.requireNonNullElse(health.rejection(), failure);
+        takeAwaitingGreeting().forEach(callback -> callback.onFailure(verdict));
     }
 
     private List<Callback<Boolean>> takeAwaitingGreeting() {
@@ -274,8 +290,7 @@ public final class Node implements Redis {
             if (greeted) {
                 neverGreeted = false;
                 mustGreet = false;
-                guard.onGreeted(new Reply(replies.get(0), sentAt, false));
-                takeAwaitingGreeting().forEach(callback -> callback.onAnswer(true));
+                onGreeted(new Reply(replies.get(0), sentAt, false));
             }
             Pipeline answered = pipeline;
             pipeline = null;

@@ -23,6 +23,11 @@ public final class RestartGuard {
 
     private final Loop loop;
     private final long defaultLeaseMillis;
+    private final LongLeases longLeases;
+
+    /** Marks this client's long lease in the marker. */
+    private final byte[] nonce;
+
     private byte[] marker = {};
     private byte[] place = {};
     private boolean markerIsMoving;
@@ -33,17 +38,20 @@ public final class RestartGuard {
     private long longestOwnMillis;
     private long longestOwnUntil;
     private long announcedMillis;
+    private long nextWithdrawalAt;
     private long greetingDueAt;
     private long lastHeardAt;
     private long quietUntil;
     private long owedUntil;
 
     public RestartGuard(Loop loop, Settings settings) {
-        this(loop, settings.leaseTime().toMillis());
+        this(loop, settings.leaseTime().toMillis(), randomName(loop));
     }
 
-    private RestartGuard(Loop loop, long defaultLeaseMillis) {
+    private RestartGuard(Loop loop, long defaultLeaseMillis, byte[] nonce) {
         this.loop = loop;
+        this.nonce = nonce;
+        longLeases = LongLeases.of(loop);
         this.defaultLeaseMillis = defaultLeaseMillis;
     }
 
@@ -65,7 +73,7 @@ public final class RestartGuard {
 
     /** Returns the guard for the server that takes this one's place, with all that this one remembers. */
     public RestartGuard successor() {
-        RestartGuard next = new RestartGuard(loop, defaultLeaseMillis);
+        RestartGuard next = new RestartGuard(loop, defaultLeaseMillis, nonce);
         next.run = run;
         next.promotion = promotion;
         next.knownSince = knownSince;
@@ -90,14 +98,21 @@ public final class RestartGuard {
     }
 
     void noteLease(long millis, long now) {
-        if (millis > defaultLeaseMillis) {
-            longestOwnMillis = Math.max(millis, longestOwn(now));
+        if (millis > defaultLeaseMillis && millis <= LongLeases.THRESHOLD_MILLIS) {
+            longestOwnMillis = Math.max(millis, now < longestOwnUntil ? longestOwnMillis : 0);
             longestOwnUntil = Math.max(longestOwnUntil, now + MILLISECONDS.toNanos(millis));
         }
     }
 
     boolean isGreetingDue(long now) {
-        return now >= greetingDueAt || longestOwn(now) > announcedMillis;
+        long longest = longestOwn(now);
+        boolean longLeaseEnded = isLong(announcedMillis) && longest < announcedMillis;
+        return now >= greetingDueAt || longest > announcedMillis || (longLeaseEnded && now >= nextWithdrawalAt);
+    }
+
+    /** Whether even an idle client has to greet again, to withdraw a long lease or to hear that it has ended. */
+    boolean knowsOfLongLease() {
+        return isLong(announcedMillis) || isLong(longestOnServerMillis);
     }
 
     /** The marker's slot is migrating, so the next greeting does without it. */
@@ -108,6 +123,10 @@ public final class RestartGuard {
 
     /** Always sends the source: a greeting must not fail for a missing script, and it is rare. */
     byte[][] greeting(boolean newConnection, long now) {
+        if (isLong(announcedMillis) && longestOwn(now) < announcedMillis) {
+            // Otherwise long leases taken one after another would cost two greetings each.
+            nextWithdrawalAt = now + LONGEST_GREETING_PERIOD;
+        }
         announcedMillis = longestOwn(now);
         greetingDueAt = now + Math.min(MILLISECONDS.toNanos(defaultLeaseMillis) / 2, LONGEST_GREETING_PERIOD);
         List<byte[]> words = new ArrayList<>(List.of(Text.bytes("EVAL"), GREET.source()));
@@ -120,9 +139,11 @@ public final class RestartGuard {
                 Text.bytes(announcedMillis),
                 Text.bytes(longestOnServerMillis),
                 Text.bytes(newConnection ? 1 : 0),
-                Text.bytes("?" + Long.toHexString(loop.environment().randomLong())),
+                randomName(loop),
                 place,
-                Text.bytes(NANOSECONDS.toMillis(Math.max(0, owedUntil - now)))));
+                Text.bytes(NANOSECONDS.toMillis(Math.max(0, owedUntil - now))),
+                nonce,
+                Text.bytes(isLong(announcedMillis) ? 1 : 0)));
         return words.toArray(byte[][]::new);
     }
 
@@ -148,6 +169,14 @@ public final class RestartGuard {
     }
 
     private long longestOwn(long now) {
-        return now < longestOwnUntil ? longestOwnMillis : defaultLeaseMillis;
+        return Math.max(now < longestOwnUntil ? longestOwnMillis : defaultLeaseMillis, longLeases.longestMillis());
+    }
+
+    private boolean isLong(long millis) {
+        return millis > Math.max(LongLeases.THRESHOLD_MILLIS, defaultLeaseMillis);
+    }
+
+    private static byte[] randomName(Loop loop) {
+        return Text.bytes("?" + Long.toHexString(loop.environment().randomLong()));
     }
 }
