@@ -24,6 +24,11 @@
     </dependency>
     <dependency>
       <groupId>dev.leasehold</groupId>
+      <artifactId>lock-redlock</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.leasehold</groupId>
       <artifactId>lock-fencing</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -110,6 +115,45 @@
                     <argument>${topology}</argument>
                     <argument>${updates}</argument>
                     <argument>${seed}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>soak</id>
+      <properties>
+        <topology>all</topology>
+        <seconds>60</seconds>
+        <together>false</together>
+        <seed>1</seed>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>soak</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>dev.leasehold.examples.soak.Soak</argument>
+                    <argument>${topology}</argument>
+                    <argument>${seconds}</argument>
+                    <argument>${seed}</argument>
+                    <argument>${together}</argument>
+                    <argument>${project.build.directory}/soak</argument>
                   </arguments>
                 </configuration>
               </execution>

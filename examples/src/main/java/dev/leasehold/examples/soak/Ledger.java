@@ -9,6 +9,9 @@ import java.sql.SQLException;
 /** Accounts, and the updates that each add 1 to one of them. Each update counts how often it was applied. */
 record Ledger(Connection db) {
     static final int ACCOUNTS = 6;
+    static final String LOCK_PREFIX = "account:";
+
+    record Totals(long applied, long lost, long doubled) {}
 
     static Ledger create(Connection db) throws SQLException {
         update(db, "CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT DEFAULT 0, fence_token BIGINT)");
@@ -19,7 +22,7 @@ record Ledger(Connection db) {
     }
 
     static String lockName(int account) {
-        return "account:" + account;
+        return LOCK_PREFIX + account;
     }
 
     void addUpdates(int count) throws SQLException {
@@ -45,7 +48,11 @@ record Ledger(Connection db) {
         update(db, "UPDATE updates SET applied = applied + 1 WHERE id = ?", update);
     }
 
-    long applied() throws SQLException {
+    Totals totals() throws SQLException {
+        return new Totals(applied(), lost(), doubled());
+    }
+
+    private long applied() throws SQLException {
         return number(db, "SELECT COUNT(*) FROM updates WHERE applied > 0");
     }
 
@@ -54,7 +61,7 @@ record Ledger(Connection db) {
         return number(db, "SELECT SUM(applied) FROM updates") - number(db, "SELECT SUM(balance) FROM accounts");
     }
 
-    long doubled() throws SQLException {
+    private long doubled() throws SQLException {
         return number(db, "SELECT SUM(applied - 1) FROM updates WHERE applied > 1");
     }
 }

@@ -16,8 +16,8 @@ public final class LostUpdateProof {
             throw new IllegalArgumentException("updates must be positive, but is " + updates);
         }
         System.out.printf("%d updates on %s Redis, seed %d%n", updates, topology, seed);
-        Trial.Result fenced = report("With fencing:   ", Trial.run(topology, true, updates, seed));
-        Trial.Result unfenced = report("Without fencing:", Trial.run(topology, false, updates, seed));
+        Trial.Result fenced = report("With fencing:   ", Trial.run(Topology.parse(topology), true, updates, seed));
+        Trial.Result unfenced = report("Without fencing:", Trial.run(Topology.parse(topology), false, updates, seed));
         boolean safe = fenced.applied() >= updates && fenced.lost() == 0 && fenced.doubled() == 0;
         boolean tested = fenced.refused() > 0 && unfenced.lost() > 0;
         if (!safe) {

@@ -1,19 +1,16 @@
 package dev.leasehold.examples.soak;
 
 import dev.leasehold.examples.support.LocalDatabase;
-import dev.leasehold.examples.support.WorkerSettings;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 
 /** One run of updates under faults. The seed fixes the faults, their order and their victims, but not the timing. */
 final class Trial {
-    private static final Duration LEASE_TIME = Duration.ofMillis(300);
+    private static final Pace PACE = Pace.FLAT_OUT;
     private static final Duration LONGEST_ROUND = Duration.ofSeconds(90);
     private static final int MAX_ROUND_UPDATES = 200;
     private static final int MAX_EXTRA_ROUNDS = 20;
@@ -21,9 +18,10 @@ final class Trial {
     private final Ledger ledger;
     private final Crew crew;
     private final Random random;
-    private final Map<String, Integer> inflicted = new TreeMap<>();
+    private final History history;
 
-    private Trial(Ledger ledger, Crew crew, Random random) {
+    private Trial(Ledger ledger, Crew crew, History history, Random random) {
+        this.history = history;
         this.ledger = ledger;
         this.crew = crew;
         this.random = random;
@@ -31,37 +29,35 @@ final class Trial {
 
     record Result(long applied, long lost, long doubled, long refused, Map<String, Integer> faults) {}
 
-    static Result run(String topology, boolean fenced, int updates, long seed)
+    static Result run(Topology topology, boolean fenced, int updates, long seed)
             throws SQLException, InterruptedException {
         Random random = new Random(seed);
-        try (Deployment deployment = Deployment.start(topology);
-                LocalDatabase database = new LocalDatabase()) {
+        History history = new History();
+        try (Deployment deployment = topology.start(PACE.leaseTime());
+                LocalDatabase database = new LocalDatabase();
+                Crew crew = new Crew(
+                        new Crew.Job(BalanceWorker.class, PACE, database.url(), fenced), deployment, history)) {
             Ledger ledger = Ledger.create(database.connection());
-            WorkerSettings settings = new WorkerSettings(
-                    deployment.redis().uri(), Deployment.KEY_PREFIX, LEASE_TIME, database.url(), fenced);
-            Crew crew = new Crew(settings, random);
-            Trial trial = new Trial(ledger, crew, random);
-            try (crew) {
-                trial.play(deployment.faults(), updates);
-            }
-            return new Result(ledger.applied(), ledger.lost(), ledger.doubled(), crew.refusals(), trial.inflicted);
+            crew.start(random);
+            new Trial(ledger, crew, history, random).play(deployment.dataLosses(), updates);
+            crew.stop();
+            Ledger.Totals totals = ledger.totals();
+            return new Result(
+                    totals.applied(), totals.lost(), totals.doubled(), history.refusals(), history.faultCounts());
         }
     }
 
     private void play(List<Fault> redisFaults, int updates) throws SQLException, InterruptedException {
-        Fault freeze = new Fault("freeze", crew::freezeOne);
-        List<Fault> deck = new ArrayList<>(redisFaults);
-        deck.addAll(List.of(freeze, freeze, new Fault("kill", crew::killAndReplaceOne)));
-        // Dealing from a deck makes every kind of fault happen, even in a short run.
-        int roundUpdates = Math.max(1, Math.min(MAX_ROUND_UPDATES, updates / deck.size()));
-        for (int round = 0, left = updates; left > 0; round++, left -= roundUpdates) {
-            if (round % deck.size() == 0) {
-                Collections.shuffle(deck, random);
-            }
-            playRound(Math.min(left, roundUpdates), deck.get(round % deck.size()));
+        Fault freeze = crew.freeze();
+        List<Fault> faults = new ArrayList<>(redisFaults);
+        faults.addAll(List.of(freeze, freeze, crew.kill()));
+        Deck deck = new Deck(faults);
+        int roundUpdates = Math.max(1, Math.min(MAX_ROUND_UPDATES, updates / faults.size()));
+        for (int left = updates; left > 0; left -= roundUpdates) {
+            playRound(Math.min(left, roundUpdates), deck.deal(random));
         }
         // A short run can end before any stale holder has tried to write, and would then show nothing.
-        for (int extra = 0; extra < MAX_EXTRA_ROUNDS && crew.refusals() == 0 && ledger.lost() <= 0; extra++) {
+        for (int extra = 0; extra < MAX_EXTRA_ROUNDS && history.refusals() == 0 && ledger.lost() <= 0; extra++) {
             playRound(MAX_ROUND_UPDATES, freeze);
         }
     }
@@ -69,8 +65,7 @@ final class Trial {
     private void playRound(int updates, Fault fault) throws SQLException, InterruptedException {
         ledger.addUpdates(updates);
         awaitPending(updates - 1 - random.nextInt(updates / 2 + 1));
-        fault.action().inflict(random);
-        inflicted.merge(fault.name(), 1, Integer::sum);
+        history.inflict(fault, random);
         awaitPending(0);
     }
 
@@ -79,7 +74,7 @@ final class Trial {
         while (ledger.pending() > Math.max(0, atMost)) {
             crew.requireAllAlive();
             if (System.nanoTime() - start > LONGEST_ROUND.toNanos()) {
-                throw new IllegalStateException("The workers are stuck, after these faults: " + inflicted);
+                throw new IllegalStateException("The workers are stuck, after these faults: " + history.faultCounts());
             }
             Thread.sleep(5);
         }

@@ -26,7 +26,12 @@ public record WorkerSettings(String redisUri, String keyPrefix, Duration leaseTi
         return JavaProcess.builder(mainClass)
                 // Lost leases are expected here, and their warnings would bury the story.
                 .jvmOptions(
-                        "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-Xmx64m",
+                        // A full collection then leaves no garbage, so the heap in use is what is live.
+                        "-XX:MarkSweepDeadRatio=0",
+                        "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
                 .environment("WORKER_REDIS", redisUri)
                 .environment("WORKER_PREFIX", keyPrefix)
                 .environment("WORKER_LEASE", leaseTime.toString())
