@@ -1,0 +1,79 @@
+package dev.leasehold.bench.scale;
+
+import static dev.leasehold.bench.harness.Target.reach;
+
+import dev.leasehold.bench.harness.Endpoints;
+import dev.leasehold.bench.harness.Metric;
+import dev.leasehold.bench.harness.Row;
+import dev.leasehold.bench.harness.Subject;
+import dev.leasehold.bench.harness.Target;
+import dev.leasehold.bench.harness.Topology;
+import dev.leasehold.bench.harness.Workload;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** Each size has a row at a tenth of it, with the same targets. */
+public final class ScaleRows {
+    private static final Duration DEFAULT_LEASE = Duration.ofSeconds(10);
+
+    private ScaleRows() {}
+
+    private interface Experiment {
+        Map<Metric, Double> run(Endpoints endpoints) throws Exception;
+    }
+
+    public static List<Row> rows() {
+        return List.of(
+                leases("scale-leases-tenth", 10_000),
+                leases("scale-leases", 100_000),
+                waiters("scale-waiters-tenth", 1_000),
+                waiters("scale-waiters", 10_000),
+                row(
+                        "scale-idle",
+                        "a client that has held a lock and waited for one, then idle for 20 s",
+                        endpoints -> Idle.measure(endpoints, Duration.ofSeconds(20)),
+                        List.of(Idle.COMMANDS),
+                        reach(Idle.COMMANDS, 30)),
+                row(
+                        "scale-refusal",
+                        "calls past the limit of waiters, in a heap of " + Refusal.HEAP_MB + " MB",
+                        Refusal::measure,
+                        List.of(Refusal.TIME, Refusal.HEAP),
+                        reach(Refusal.TIME, 1)));
+    }
+
+    private static Row leases(String id, int count) {
+        return row(
+                id,
+                "one client holds %,d leases for five lease times".formatted(count),
+                endpoints -> HeldLeases.measure(endpoints, count, DEFAULT_LEASE),
+                HeldLeases.METRICS,
+                reach(HeldLeases.LOST, 0),
+                reach(HeldLeases.HEAP, 1000),
+                reach(HeldLeases.THREADS, 8));
+    }
+
+    private static Row waiters(String id, int count) {
+        return row(
+                id,
+                "%,d calls of one client wait for one name".formatted(count),
+                endpoints -> Waiters.measure(endpoints, count, Duration.ofSeconds(4)),
+                Waiters.METRICS,
+                reach(Waiters.GROWTH, 1.25));
+    }
+
+    private static Row row(String id, String title, Experiment experiment, List<Metric> metrics, Target... targets) {
+        Subject subject =
+                new Subject(Subject.LEASEHOLD, Subject.Role.OURS, Topology.STANDALONE, endpoints -> new Workload() {
+                    @Override
+                    public Map<Metric, Double> run(Duration ignored) throws Exception {
+                        return experiment.run(endpoints);
+                    }
+
+                    @Override
+                    public void close() {}
+                });
+        return new Row(id, title, List.of(subject), metrics, List.of(targets), true);
+    }
+}
