@@ -12,6 +12,7 @@
   <description>A cache on Redis that loads each missing key once across all processes</description>
 
   <properties>
+    <module.name>dev.leasehold.cache</module.name>
     <jackson.version>2.22.4</jackson.version>
   </properties>
 
@@ -25,6 +26,13 @@
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
       <version>3.3.1</version>
+      <exclusions>
+        <!-- Jedis brings another version. -->
+        <exclusion>
+          <groupId>com.google.errorprone</groupId>
+          <artifactId>error_prone_annotations</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -11,6 +11,10 @@
   <artifactId>lock-core</artifactId>
   <description>Leases on Redis: the API, the lock protocol and the transport</description>
 
+  <properties>
+    <module.name>dev.leasehold</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>redis.clients</groupId>
@@ -41,4 +45,53 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>stay-small</id>
+            <phase>package</phase>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <message>lock-core and what it brings must stay under 3 MB: weigh a new dependency first.</message>
+                  <excludes>
+                    <exclude>*:*:*:*:compile</exclude>
+                    <exclude>*:*:*:*:runtime</exclude>
+                  </excludes>
+                  <includes>
+                    <include>redis.clients</include>
+                    <include>redis.clients.authentication</include>
+                    <include>org.json</include>
+                    <include>com.google.code.gson</include>
+                    <include>com.google.errorprone:error_prone_annotations</include>
+                    <include>org.apache.commons:commons-pool2</include>
+                    <include>io.github.resilience4j</include>
+                    <include>org.slf4j:slf4j-api</include>
+                    <include>org.jspecify</include>
+                    <!-- Optional, so not passed on. -->
+                    <include>io.micrometer</include>
+                    <include>org.hdrhistogram</include>
+                  </includes>
+                </bannedDependencies>
+                <requireFilesSize>
+                  <!-- The dependencies above come to 2.2 MB. -->
+                  <maxsize>750000</maxsize>
+                  <files>
+                    <file>${project.build.directory}/${project.build.finalName}.jar</file>
+                  </files>
+                </requireFilesSize>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -11,6 +11,10 @@
   <artifactId>lock-fencing</artifactId>
   <description>SQL rows, Redis keys and in-memory state that refuse a stale token</description>
 
+  <properties>
+    <module.name>dev.leasehold.fencing</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.leasehold</groupId>

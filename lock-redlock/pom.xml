@@ -11,6 +11,10 @@
   <artifactId>lock-redlock</artifactId>
   <description>The same leases over a quorum of independent Redis servers</description>
 
+  <properties>
+    <module.name>dev.leasehold.redlock</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.leasehold</groupId>

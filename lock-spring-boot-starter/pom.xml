@@ -12,6 +12,7 @@
   <description>Auto-configuration, @DistributedLock, a CacheManager and health for Spring Boot</description>
 
   <properties>
+    <module.name>dev.leasehold.spring</module.name>
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- The one that Boot 4.2 pins; Boot 3.5 names none. -->
     <jackson3.version>3.1.8</jackson3.version>

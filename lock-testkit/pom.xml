@@ -11,6 +11,10 @@
   <artifactId>lock-testkit</artifactId>
   <description>Real servers, a fault proxy and a simulator for testing code that locks</description>
 
+  <properties>
+    <module.name>dev.leasehold.testkit</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.leasehold</groupId>
