@@ -7,6 +7,7 @@ import dev.leasehold.bench.locks.BreadthRows;
 import dev.leasehold.bench.locks.LockRows;
 import dev.leasehold.bench.locks.QuorumRows;
 import dev.leasehold.bench.primitives.PrimitiveRows;
+import dev.leasehold.bench.scale.ScaleRows;
 
 /** The benchmark command. Its settings are system properties, described in docs/benchmarks.md. */
 public final class Bench {
@@ -19,7 +20,8 @@ public final class Bench {
                 .add("quorum", QuorumRows.rows())
                 .add("cache", CacheRows.rows())
                 .add("primitives", PrimitiveRows.rows())
-                .add("breadth", BreadthRows.rows());
+                .add("breadth", BreadthRows.rows())
+                .add("scale", ScaleRows.rows());
     }
 
     public static void main(String[] args) throws Exception {
