@@ -93,6 +93,12 @@ public final class LockMetrics implements LockListener, MeterBinder {
         nodes.computeIfAbsent(address, this::nodeGauge).set(reachable ? 1 : 0);
     }
 
+    @Override
+    public void nodeRetired(String address) {
+        nodes.remove(address);
+        meters.find("leasehold.node.up").tag("node", address).gauges().forEach(meters::remove);
+    }
+
     private AtomicInteger nodeGauge(String address) {
         AtomicInteger state = new AtomicInteger();
         Gauge.builder("leasehold.node.up", state::get)

@@ -71,6 +71,8 @@ class MetricsTest {
             assertThat(registry.get("leasehold.lock.renewal.failures").counter().count())
                     .isPositive();
             assertThat(lease.isValid()).isFalse();
+            metrics.nodeRetired(node);
+            assertThat(registry.find("leasehold.node.up").gauges()).isEmpty();
         }
     }
 

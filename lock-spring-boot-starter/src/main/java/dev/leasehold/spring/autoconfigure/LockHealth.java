@@ -21,6 +21,11 @@ final class LockHealth implements LockListener {
         nodes.put(address, reachable ? "UP" : "DOWN");
     }
 
+    @Override
+    public void nodeRetired(String address) {
+        nodes.remove(address);
+    }
+
     /** Implements whichever {@code HealthIndicator} this version of Boot has. */
     <T> T indicator(Class<T> indicatorType, LockClient client) {
         InvocationHandler handler = (proxy, method, arguments) -> switch (method.getName()) {
