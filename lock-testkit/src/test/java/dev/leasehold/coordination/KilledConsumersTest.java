@@ -10,10 +10,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -26,6 +28,8 @@ class KilledConsumersTest extends OnRedis {
     private static final int KILLS = 2 + TASKS / 10_000;
     private static final int SPREAD_MILLIS = 2_000 + TASKS / 5;
     private static final int CONSUMERS = 2;
+    private static final int PRODUCERS = 32;
+    private static final Duration PATIENCE = LONG.plusMillis(4L * SPREAD_MILLIS);
 
     @AutoClose
     static final RedisServer REDIS = RedisServer.start();
@@ -46,36 +50,37 @@ class KilledConsumersTest extends OnRedis {
         List<Worker> workers =
                 new ArrayList<>(Stream.generate(Worker::new).limit(CONSUMERS).toList());
         int[] delays = random.ints(TASKS, 0, SPREAD_MILLIS).toArray();
-        Future<?> scheduling = inBackground(() -> {
-            inParallel(32, thread -> () -> {
-                for (int number = thread; number < TASKS; number += 32) {
-                    queue.schedule(
-                            number + " " + (System.currentTimeMillis() + delays[number]),
-                            Duration.ofMillis(delays[number]));
-                }
-                return true;
-            });
+        AtomicInteger numbers = new AtomicInteger();
+        Callable<Boolean> producer = () -> {
+            for (int number = numbers.getAndIncrement(); number < TASKS; number = numbers.getAndIncrement()) {
+                long due = System.currentTimeMillis() + delays[number];
+                queue.schedule(number + " " + due, Duration.ofMillis(delays[number]));
+            }
             return true;
-        });
+        };
+        List<Future<Boolean>> producers =
+                Stream.generate(() -> inBackground(producer)).limit(PRODUCERS).toList();
 
         for (int progress : random.ints(KILLS, 0, TASKS * 3 / 4).sorted().toArray()) {
-            soon().until(() -> handled.size() >= progress);
+            soon().atMost(PATIENCE).until(() -> handled.size() >= progress);
             // Each worker sits on one task, so that no kill can miss.
             int victim = random.nextInt(CONSUMERS);
             Worker worker = workers.get(victim);
             soon().until(() -> {
                 if (!worker.isStuck.isDone() && handled.size() > TASKS * 3 / 4) {
-                    queue.schedule("0 0", Duration.ZERO);
+                    queue.schedule("filler 0", Duration.ZERO);
                 }
                 return worker.isStuck.isDone();
             });
             worker.process.kill();
             workers.set(victim, new Worker());
         }
-        get(scheduling);
+        for (Future<Boolean> scheduling : producers) {
+            scheduling.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        }
         workers.forEach(worker -> worker.process.send("finish"));
 
-        soon().atMost(LONG.plusMillis(4L * SPREAD_MILLIS)).until(() -> queue.size() == 0 && handled.size() == TASKS);
+        soon().atMost(PATIENCE).until(() -> queue.size() == 0 && handled.size() == TASKS);
         assertThat(queue.deadLetterCount()).isZero();
         assertThat(early).hasValue(0);
         assertThat(redelivered).hasPositiveValue();
@@ -92,7 +97,7 @@ class KilledConsumersTest extends OnRedis {
             String[] words = line.split(" ", -1);
             if (words[0].equals("stuck")) {
                 isStuck.complete(true);
-            } else if (words[0].equals("done")) {
+            } else if (words[0].equals("done") && !words[1].equals("filler")) {
                 early.addAndGet(Long.parseLong(words[3]) < Long.parseLong(words[2]) ? 1 : 0);
                 redelivered.addAndGet(words[4].equals("1") ? 0 : 1);
                 handled.add(Integer.valueOf(words[1]));

@@ -67,6 +67,10 @@ final class TaskHub implements Subscriber {
         pullers.computeIfPresent(dueKey, (key, all) -> all.remove(puller) && all.isEmpty() ? null : all);
     }
 
+    void expectIn(String dueKey, long micros) {
+        List.copyOf(pullers.getOrDefault(dueKey, Set.of())).forEach(puller -> puller.expectIn(micros));
+    }
+
     boolean isListening() {
         return listening;
     }
@@ -76,9 +80,7 @@ final class TaskHub implements Subscriber {
         String text = Text.string(message);
         Matcher delay = MESSAGE.matcher(text);
         if (delay.lookingAt()) {
-            long micros = Long.parseLong(delay.group(1));
-            List.copyOf(pullers.getOrDefault(text.substring(delay.end()), Set.of()))
-                    .forEach(puller -> puller.expectIn(micros));
+            expectIn(text.substring(delay.end()), Long.parseLong(delay.group(1)));
         }
     }
 

@@ -96,6 +96,10 @@ public final class TaskStore {
 
     public void scheduleIn(String id, long micros, byte[] packed, Outcome<Boolean> outcome) {
         edit("in", id, micros, packed, outcome);
+        if (micros == 0) {
+            // A claim by this client can then travel with the task, instead of waiting for the push.
+            hub.expectIn(dueKey, 0);
+        }
     }
 
     public void scheduleAt(String id, long epochMicros, byte[] packed, Outcome<Boolean> outcome) {
