@@ -5,6 +5,7 @@ import dev.leasehold.LockClient;
 import dev.leasehold.bench.harness.Endpoints;
 import dev.leasehold.bench.harness.Metric;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -14,11 +15,12 @@ import redis.clients.jedis.Jedis;
 /** Asks for many leases at once, and holds them for five lease times. */
 final class HeldLeases {
     static final Metric LOST = Metric.lower("leases lost");
+    static final Metric LOST_CLOSING = Metric.lower("lost while all are closed");
     static final Metric HEAP = Metric.lower("heap, bytes/lease");
     static final Metric THREADS = Metric.lower("threads");
     static final Metric ACQUIRE = Metric.lower("acquire, us/lease");
     static final Metric REDIS_CPU = Metric.lower("Redis CPU, us/lease/s");
-    static final List<Metric> METRICS = List.of(LOST, HEAP, THREADS, ACQUIRE, REDIS_CPU);
+    static final List<Metric> METRICS = List.of(LOST, LOST_CLOSING, HEAP, THREADS, ACQUIRE, REDIS_CPU);
 
     private static final int LEASE_TIMES = 5;
 
@@ -42,13 +44,10 @@ final class HeldLeases {
             long missing = count - keysOf(leases, endpoints);
             long invalid = leases.stream().filter(lease -> !lease.isValid()).count();
 
-            leases.stream()
-                    .filter(Lease::isValid)
-                    .map(lease -> lease.closeAsync().toCompletableFuture())
-                    .toList()
-                    .forEach(CompletableFuture::join);
+            long lostInAll = closeAll(leases);
             return Map.of(
                     LOST, (double) Math.max(missing, invalid),
+                    LOST_CLOSING, (double) (lostInAll - invalid),
                     HEAP, (double) heap / count,
                     THREADS, (double) threads,
                     ACQUIRE, acquireMicros / count,
@@ -61,6 +60,15 @@ final class HeldLeases {
                 .mapToObj(number -> locks.acquireAsync("order:" + count + ":" + number, Duration.ofMinutes(1)))
                 .toList();
         return asked.stream().map(CompletableFuture::join).toList();
+    }
+
+    /** Returns how many were lost before their close. */
+    private static long closeAll(List<Lease> leases) {
+        List<CompletableFuture<Boolean>> failed = new ArrayList<>();
+        for (Lease lease : leases) {
+            failed.add(lease.closeAsync().toCompletableFuture().handle((done, loss) -> loss != null));
+        }
+        return failed.stream().filter(CompletableFuture::join).count();
     }
 
     private static long keysOf(List<Lease> leases, Endpoints endpoints) {

@@ -50,8 +50,10 @@ public final class ScaleRows {
                 endpoints -> HeldLeases.measure(endpoints, count, DEFAULT_LEASE),
                 HeldLeases.METRICS,
                 reach(HeldLeases.LOST, 0),
+                reach(HeldLeases.LOST_CLOSING, 0),
                 reach(HeldLeases.HEAP, 1000),
-                reach(HeldLeases.THREADS, 8));
+                // Up to eight connections, and the timer, subscriber and callback threads.
+                reach(HeldLeases.THREADS, 16));
     }
 
     private static Row waiters(String id, int count) {
