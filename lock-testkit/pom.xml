@@ -71,6 +71,7 @@
       <properties>
         <schedules>10000</schedules>
         <seed>1</seed>
+        <threads>1</threads>
       </properties>
       <build>
         <plugins>
@@ -94,6 +95,7 @@
                     <argument>dev.leasehold.testkit.sim.internal.LongRun</argument>
                     <argument>${schedules}</argument>
                     <argument>${seed}</argument>
+                    <argument>${threads}</argument>
                   </arguments>
                 </configuration>
               </execution>

@@ -31,7 +31,8 @@ import java.util.Map;
 
 /** Well-known mistakes of distributed locks, each put into the production client from outside. */
 enum PlantedBug {
-    VALIDITY_FROM_THE_REPLY(Ledger.EXCLUSION) {
+    /** A grant that expired on its way overlaps a later one, or follows it with an older token. */
+    VALIDITY_FROM_THE_REPLY(Ledger.EXCLUSION + "|" + Ledger.TOKENS) {
         @Override
         long countFrom(Engine engine, long sentAt, long leaseMillis) {
             return engine.loop().now();

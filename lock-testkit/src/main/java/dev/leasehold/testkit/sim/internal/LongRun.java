@@ -3,54 +3,97 @@ package dev.leasehold.testkit.sim.internal;
 import dev.leasehold.testkit.sim.Schedules;
 import dev.leasehold.testkit.sim.SimulationFailure;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** The program behind {@code mvn -Psimulate}. Its arguments are the number of schedules and the first seed. */
+/** The program behind {@code mvn -Psimulate}. Its arguments are: schedules, first seed, threads. */
 public final class LongRun {
-    private static final long BATCH = 10_000;
+    private static final long BATCH = 1000;
+    private static final long PROGRESS_EVERY = 10 * BATCH;
+    private static final int MAX_THREADS = 1024;
 
-    private LongRun() {}
+    private final Harness harness = new Harness(Topology::standalone, LockWorkload::start);
+    private final long count;
+    private final long firstSeed;
+    private final long startedAt = System.nanoTime();
+    private final AtomicLong taken = new AtomicLong();
+    private final Coverage total = new Coverage();
+    private long done;
+    private long cpuNanos;
 
-    public static void main(String[] args) {
-        long count = number("schedules", args[0]);
-        long firstSeed = number("seed", args[1]);
-        if (count < 1) {
-            exit("schedules must be at least 1, but is " + count);
-        }
-        Harness harness = new Harness(Topology::standalone, LockWorkload::start);
-        Coverage total = new Coverage();
-        long start = System.nanoTime();
-        try {
-            for (long done = 0; done < count; done += BATCH) {
-                long batch = Math.min(BATCH, count - done);
-                harness.check(Schedules.withinGuarantees(), batch, firstSeed + done)
-                        .all()
-                        .forEach(total::add);
-                System.out.printf(
-                        Locale.ROOT,
-                        "%,d schedules after %.1f s of this thread's CPU time%n",
-                        done + batch,
-                        cpuSeconds());
-            }
-        } catch (SimulationFailure failure) {
-            if (failure.getCause() != null) {
-                failure.getCause().printStackTrace(System.out);
-            }
-            exit(String.valueOf(failure.getMessage()));
-        }
-        double seconds = (System.nanoTime() - start) / 1e9;
-        total.all().forEach((what, times) -> System.out.printf(Locale.ROOT, "%,15d  %s%n", times, what));
-        System.out.printf(
-                Locale.ROOT,
-                "No violation in %,d schedules from seed %d: %.1f s, %,.0f schedules a second%n",
-                count,
-                firstSeed,
-                seconds,
-                count / seconds);
+    private LongRun(long count, long firstSeed) {
+        this.count = count;
+        this.firstSeed = firstSeed;
     }
 
-    private static double cpuSeconds() {
-        return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() / 1e9;
+    public static void main(String[] args) throws InterruptedException {
+        if (args.length != 3) {
+            exit("The arguments are: schedules, first seed, threads");
+        }
+        long count = number("schedules", args[0]);
+        long threads = number("threads", args[2]);
+        if (count < 1) {
+            exit("schedules must be at least 1, but is " + count);
+        } else if (threads < 1 || threads > MAX_THREADS) {
+            exit("threads must be from 1 to " + MAX_THREADS + ", but is " + threads);
+        }
+        new LongRun(count, number("seed", args[1])).run(threads);
+    }
+
+    private void run(long threads) throws InterruptedException {
+        List<Thread> workers = new ArrayList<>();
+        for (int i = 0; i < threads; i++) {
+            Thread worker = new Thread(this::work, "simulator-" + i);
+            worker.setUncaughtExceptionHandler((thread, error) -> fail(error));
+            worker.start();
+            workers.add(worker);
+        }
+        for (Thread worker : workers) {
+            worker.join();
+        }
+        total.all().forEach((what, times) -> System.out.printf(Locale.ROOT, "%,15d  %s%n", times, what));
+        System.out.println("No violation from seed " + firstSeed + " in " + progress());
+    }
+
+    private void work() {
+        ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+        for (long from = taken.getAndAdd(BATCH); from < count; from = taken.getAndAdd(BATCH)) {
+            long size = Math.min(BATCH, count - from);
+            long before = clock.getCurrentThreadCpuTime();
+            Coverage coverage = harness.check(Schedules.withinGuarantees(), size, firstSeed + from);
+            add(size, coverage, clock.getCurrentThreadCpuTime() - before);
+        }
+    }
+
+    private synchronized void add(long schedules, Coverage coverage, long nanos) {
+        coverage.all().forEach(total::add);
+        done += schedules;
+        cpuNanos += nanos;
+        if (done % PROGRESS_EVERY < schedules && done < count) {
+            System.out.println(progress());
+        }
+    }
+
+    private synchronized String progress() {
+        return String.format(
+                Locale.ROOT,
+                "%,d of %,d schedules: %.0f s, %.1f s of CPU time, %,.0f schedules a CPU second",
+                done,
+                count,
+                (System.nanoTime() - startedAt) / 1e9,
+                cpuNanos / 1e9,
+                done * 1e9 / cpuNanos);
+    }
+
+    private synchronized void fail(Throwable error) {
+        Throwable unexpected = error instanceof SimulationFailure ? error.getCause() : error;
+        if (unexpected != null) {
+            unexpected.printStackTrace(System.out);
+        }
+        exit(String.valueOf(error.getMessage()));
     }
 
     private static long number(String name, String text) {

@@ -3,8 +3,10 @@ package dev.leasehold.testkit.sim.internal;
 import static dev.leasehold.testkit.sim.internal.Events.MILLIS;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Draws the time around a violation as SVG, with a lane for each client and server. */
 final class Picture {
@@ -24,6 +26,7 @@ final class Picture {
     private final World world;
     private final World.Violation violation;
     private final List<String> lanes = new ArrayList<>();
+    private final Map<String, Double> labelEnds = new HashMap<>();
     private final StringBuilder out = new StringBuilder();
     private final long from;
     private final long to;
@@ -111,7 +114,9 @@ final class Picture {
             double right = x(span.until());
             box(left, right, y(span.lane()) + 53, 17, colour(span.style()), 1);
             boolean fits = right - left > span.label().length() * CHAR + 8;
-            text(fits ? left + 5 : right + 6, y(span.lane()) + 66, INK, "start", span.label());
+            double start = Math.max(fits ? left + 5 : right + 6, labelEnds.getOrDefault(span.lane(), 0.0));
+            text(start, y(span.lane()) + 66, INK, "start", span.label());
+            labelEnds.put(span.lane(), start + span.label().length() * CHAR + 10);
         }
     }
 
@@ -119,7 +124,7 @@ final class Picture {
         int top = y(lease.process.client().name()) + 27;
         double left = x(lease.from);
         double right = x(lease.until);
-        if (heldUntil(lease) > lease.until) {
+        if (heldUntil(lease) > lease.until && lease.until < to) {
             box(right, x(heldUntil(lease)), top, 22, STALE, 1);
         }
         box(left, right - 1, top, 22, VALID, 1);
