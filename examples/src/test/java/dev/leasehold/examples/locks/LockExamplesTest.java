@@ -43,7 +43,8 @@ class LockExamplesTest {
     @Test
     void quickStart() throws Exception {
         try (JavaProcess program = JavaProcess.start(QuickStart.class, redis.uri())) {
-            assertThat(program.awaitLine("Shipping", Duration.ofSeconds(60))).matches("Shipping order:1001 with fencing token \\d{16}");
+            assertThat(program.awaitLine("Shipping", Duration.ofSeconds(60)))
+                    .matches("Shipping order:1001 with fencing token \\d{16}");
         }
     }
 
@@ -111,7 +112,8 @@ class LockExamplesTest {
                 .build();
         try (locks;
                 Lease lease = locks.tryAcquire("a").orElseThrow()) {
-            assertThat((Long) redis.command("PTTL", "shop:lock:" + lease.name())).isBetween(1L, 5000L);
+            assertThat((Long) redis.command("PTTL", "shop:lock:" + lease.name()))
+                    .isBetween(1L, 5000L);
         }
     }
 
