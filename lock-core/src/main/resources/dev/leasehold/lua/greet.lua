@@ -10,7 +10,8 @@
 --          4 its longest lease; 5 the longest lease that it last heard of; 6 '1' on a new connection;
 --          7 a name for this run, starting with '?', in case INFO is denied; 8 this server's place;
 --          9 ms of quiet time that came with a slot from another server, or with another marker;
---          10 '?' and this client's name; 11 '1' if its longest lease is one that it will withdraw
+--          10 '?' and this client's name; 11 '1' if its longest lease is one that it will withdraw;
+--          12 '1' if it comes from the primary that this server has replaced
 -- Returns  {run, promotion, milliseconds to stay quiet, longest lease in use}
 local marker = KEYS[1]
 local knownRun, knownPromotion, ownLease, place = ARGV[1], ARGV[2], tonumber(ARGV[4]), ARGV[8]
@@ -67,6 +68,8 @@ if stored.run ~= run or stored.promotion ~= promotion then
   -- A wait that was under way goes on. It was timed by another clock, perhaps.
   if since then owed = math.max(owed, math.min(since + wait - now, wait)) end
   -- A promotion has no timestamp. Uptime is rounded, so it may be up to a second too long.
+  -- A restart hides a promotion, while the old primary's leases may have been confirmed until just now.
+  promoted = promoted or ARGV[12] == '1' or (fromElsewhere and not migrated)
   since = now - (promoted and 0 or math.max((uptime or 0) - 1, 0) * 1000)
   local otherRun = stored.run and string.sub(stored.run, 1, 1) ~= '?' and not migrated
   wait = (otherRun or promoted) and not remembered and longest or 0

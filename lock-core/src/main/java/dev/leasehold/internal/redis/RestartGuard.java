@@ -31,6 +31,7 @@ public final class RestartGuard {
     private byte[] marker = {};
     private byte[] place = {};
     private boolean markerIsMoving;
+    private boolean succeedsAnother;
     private byte[] run = {};
     private byte[] promotion = {};
     private long knownSince;
@@ -74,6 +75,7 @@ public final class RestartGuard {
     /** Returns the guard for the server that takes this one's place, with all that this one remembers. */
     public RestartGuard successor() {
         RestartGuard next = new RestartGuard(loop, defaultLeaseMillis, nonce);
+        next.succeedsAnother = true;
         next.run = run;
         next.promotion = promotion;
         next.knownSince = knownSince;
@@ -143,7 +145,8 @@ public final class RestartGuard {
                 place,
                 Text.bytes(NANOSECONDS.toMillis(Math.max(0, owedUntil - now))),
                 nonce,
-                Text.bytes(isLong(announcedMillis) ? 1 : 0)));
+                Text.bytes(isLong(announcedMillis) ? 1 : 0),
+                Text.bytes(succeedsAnother ? 1 : 0)));
         return words.toArray(byte[][]::new);
     }
 
@@ -155,6 +158,7 @@ public final class RestartGuard {
         quietUntil = Math.max(until, sameServer && reply.asOf() >= lastHeardAt ? owedUntil : quietUntil);
         knownSince = sameServer ? knownSince : now;
         lastHeardAt = now;
+        succeedsAnother = false;
         run = reply.bytes(0);
         promotion = reply.bytes(1);
         longestOnServerMillis = reply.number(3);
