@@ -6,6 +6,7 @@ import dev.leasehold.internal.Text;
 import dev.leasehold.internal.runtime.Blocking;
 import dev.leasehold.internal.runtime.Outcome;
 import dev.leasehold.internal.runtime.Promise;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,12 @@ public final class LeaseHandle implements Lease {
 
     @Override
     public void close() {
-        Blocking.<Boolean>call(tenure.loop, tenure::close);
+        try {
+            Blocking.<Boolean>call(tenure.loop, tenure::close);
+        } finally {
+            // Otherwise a close that has to wait for the loop can pass for a dropped handle.
+            Reference.reachabilityFence(this);
+        }
     }
 
     @Override
