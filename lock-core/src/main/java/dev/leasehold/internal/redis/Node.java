@@ -263,6 +263,9 @@ public final class Node implements Redis {
             }
             sentAt = loop.now();
             pipeline = new Pipeline(queue, guard, sentAt, link.address(), overseer, acks);
+            if (!queue.isEmpty()) {
+                loop.noteBacklog();
+            }
             List<byte[][]> commands = new ArrayList<>(2);
             greeting = guard.isGreetingDue(sentAt);
             if (greeting) {

@@ -46,8 +46,20 @@ public final class Retry<T> {
 
     public void start() {
         int attempt = ++attempts;
-        timer = loop.in(patienceNanos, this::start);
+        bePatient();
         request.accept(Callback.of(this::onAnswer, failure -> onFailure(attempt, failure)));
+    }
+
+    /** Behind a backlog an attempt is late rather than lost, and copies of it would make the backlog endless. */
+    private void bePatient() {
+        long backlogs = loop.backlogs();
+        timer = loop.in(patienceNanos, () -> {
+            if (loop.backlogs() == backlogs) {
+                start();
+            } else {
+                bePatient();
+            }
+        });
     }
 
     public void stop() {

@@ -23,6 +23,7 @@ public final class Loop {
     private final Map<Class<?>, Object> parts = new ConcurrentHashMap<>();
     private long timersMade;
     private long alarmAt = Long.MAX_VALUE;
+    private long backlogs;
     private boolean closed;
     private int awakeCallers;
     private boolean inStep;
@@ -122,6 +123,15 @@ public final class Loop {
         Timer timer = in(delayNanos, step);
         timer.isDeadline = true;
         return timer;
+    }
+
+    /** Records that a pipeline was full, and left requests waiting. */
+    public void noteBacklog() {
+        backlogs++;
+    }
+
+    public long backlogs() {
+        return backlogs;
     }
 
     public boolean isClosed() {
