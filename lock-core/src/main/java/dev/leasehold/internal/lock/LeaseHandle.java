@@ -68,7 +68,11 @@ public final class LeaseHandle implements Lease {
     @Override
     public CompletionStage<@Nullable Void> closeAsync() {
         Promise<Boolean, @Nullable Void> promise = new Promise<>(tenure.loop, closed -> null, closed -> {});
-        tenure.loop.run(() -> tenure.close(promise));
+        try {
+            tenure.loop.run(() -> tenure.close(promise));
+        } finally {
+            Reference.reachabilityFence(this);
+        }
         return promise.future();
     }
 

@@ -76,7 +76,9 @@ public final class RedisStore implements Store {
         Location at = locate(claim.name());
         byte[][] args = {claim.owner().bytes(), Text.bytes(claim.leaseMillis())};
         Callback<Reply> onReply = callback.from(reply -> new Renewal(reply.number() == 1, reply.asOf()));
-        redis.send(new Request(at.slot.renew, new byte[][] {at.lock}, args, onReply).forLease(claim.leaseMillis()));
+        redis.send(new Request(at.slot.renew, new byte[][] {at.lock}, args, onReply)
+                .forLease(claim.leaseMillis())
+                .urgently());
     }
 
     @Override

@@ -90,7 +90,11 @@ public final class Node implements Redis {
             loop.after(() -> loop.run(() -> overseer.onFailure(request, rejection)));
             return;
         }
-        queue.add(request);
+        if (request.urgent) {
+            queue.addFirst(request);
+        } else {
+            queue.addLast(request);
+        }
         pump();
     }
 

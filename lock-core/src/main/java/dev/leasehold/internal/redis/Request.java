@@ -7,6 +7,7 @@ public final class Request {
     final byte[][] args;
     final Callback<Reply> callback;
     long leaseMillis;
+    boolean urgent;
     boolean alone;
     boolean repeated;
     boolean sent;
@@ -23,6 +24,12 @@ public final class Request {
     /** Says that this request may start or extend a lease, which a successor of the server has to wait out. */
     public Request forLease(long millis) {
         leaseMillis = millis;
+        return this;
+    }
+
+    /** Puts this request ahead of those that are queued. A renewal that waits behind a backlog loses its lease. */
+    public Request urgently() {
+        urgent = true;
         return this;
     }
 

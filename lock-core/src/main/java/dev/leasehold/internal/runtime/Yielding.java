@@ -22,6 +22,7 @@ public final class Yielding {
 
     private Yielding() {}
 
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the scheduler: the caller then sleeps.
     public static void until(BooleanSupplier condition, int mostYields) {
         if (condition.getAsBoolean() || Threads.isVirtual(Thread.currentThread())) {
             return;
