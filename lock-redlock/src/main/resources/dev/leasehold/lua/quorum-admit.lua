@@ -2,12 +2,19 @@
 -- KEYS     the node's record; the marker of greet.lua
 -- ARGV     the run that the roll call found; runs for the roster, with spaces between; the number of nodes;
 --          the floor, or '' to admit nothing
--- Returns  one element: the highest counter, or -1 if this is another run
+-- Returns  one element: the highest counter, or -1 if this is another run, or the roster has grown since the roll call
 if redis.call('HGET', KEYS[2], 'run') ~= ARGV[1] then return {-1} end
+
+local known = redis.call('HGET', KEYS[1], 'roster') or ''
+local seen = {}
+for run in string.gmatch(ARGV[2], '%S+') do seen[run] = true end
+for run in string.gmatch(known, '%S+') do
+  if not seen[run] then return {-1} end
+end
 
 -- One run more than there are nodes shows for ever that a node was replaced, so the roster stops there.
 local roster, listed = {}, {}
-for run in string.gmatch((redis.call('HGET', KEYS[1], 'roster') or '') .. ' ' .. ARGV[2], '%S+') do
+for run in string.gmatch(known .. ' ' .. ARGV[2], '%S+') do
   if not listed[run] and #roster <= tonumber(ARGV[3]) then
     listed[run] = true
     roster[#roster + 1] = run

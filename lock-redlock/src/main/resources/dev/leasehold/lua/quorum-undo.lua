@@ -1,14 +1,14 @@
 -- Gives back n grants that made no majority. Each owner returns to its place, and an earlier waiter is told to ask.
 -- The owner will ask again, so an undo must work only once: it uses up the token after the one that its grant stored.
--- KEYS     the node's record; n locks; n queues
+-- KEYS     the node's record; the marker of greet.lua; n locks; n queues
 -- ARGV     milliseconds to keep a place in a queue; the channel prefix; n owners; n counters; n next tokens;
 --          n tickets, or '' to stay out of the queue
 -- Returns  for each: 0 if the owner still has the key, because the token was used already, else 1
-local n = (#KEYS - 1) / 2
+local n = (#KEYS - 2) / 2
 local results = {}
 loadCounters(3 + n, n)
 for i = 1, n do
-  local lock, queue, owner = KEYS[1 + i], KEYS[1 + n + i], ARGV[2 + i]
+  local lock, queue, owner = KEYS[2 + i], KEYS[2 + n + i], ARGV[2 + i]
   local token, ticket = ARGV[2 + 2 * n + i], ARGV[2 + 3 * n + i]
   local unused = floor and raise(ARGV[2 + n + i], token) < tonumber(token)
   local held = redis.call('GET', lock) == owner

@@ -122,7 +122,9 @@ class ContentionTest extends OnFiveServers {
         String owner = (String) nodes.get(0).command("GET", "lock:" + NAME);
         String next = "" + (lease.token() + 1_000_000);
         String source = script("tokens") + script("queue") + script("quorum-counters") + script("quorum-undo");
-        String[] undo = {"EVAL", source, "3", Nodes.RECORD, "lock:" + NAME, "queue", "700", "", owner, "0", next, ""};
+        String[] undo = {
+            "EVAL", source, "4", Nodes.RECORD, Nodes.MARKER, "lock:" + NAME, "queue", "700", "", owner, "0", next, ""
+        };
 
         assertThat(nodes.get(0).command(undo)).isEqualTo(List.of(1L));
         nodes.get(0).command("SET", "lock:" + NAME, owner);

@@ -52,22 +52,27 @@ class MinorityDownTest extends OnFiveServers {
     }
 
     @Test
-    void aFrozenNodeIsSparedAndWhatItGrantsOnWakingIsUndone() throws Exception {
-        LockClient client = nodes.client(Duration.ofMinutes(5));
-        client.tryAcquire("warm").orElseThrow().close();
-        nodes.get(4).command("CONFIG", "RESETSTAT");
-        nodes.get(4).freeze();
+    void aStalledNodeIsSparedAndWhatItGrantsOnWakingIsUndone() throws Exception {
+        List<FaultProxy> proxies = nodes.proxies();
+        LockClient client = nodes.client(proxies, Duration.ofMinutes(5));
+        // The stall begins with an acquire. Behind a roll call, the node would get none at all.
+        FaultProxy.Fault acquire = proxies.get(4).holdRequests("lock:" + NAME);
+        soon().until(() -> {
+            client.tryAcquire(NAME).orElseThrow().close();
+            return acquire.happened();
+        });
+        proxies.get(4).holdRequests();
         int[] cycles = {0};
         soon().pollInterval(Duration.ofMillis(1)).during(Duration.ofSeconds(2)).until(() -> {
             client.tryAcquire(NAME + cycles[0]++).orElseThrow().close();
             return true;
         });
-        nodes.get(4).resume();
+        proxies.get(4).heal();
 
         soon().until(() -> nodes.get(4).info("cmdstat_set").startsWith("calls="));
         soon().until(() -> List.of().equals(nodes.get(4).command("KEYS", "lock:order*")));
         long sets = Long.parseLong(nodes.get(4).info("cmdstat_set").replaceAll("calls=(\\d+).*", "$1"));
-        assertThat(sets).as("acquires that were kept for the frozen node").isLessThan(cycles[0] / 2);
+        assertThat(sets).as("acquires that were kept for the stalled node").isLessThan(cycles[0] / 2);
     }
 
     @Test

@@ -62,14 +62,14 @@ final class Admission {
                 reports.stream().mapToLong(Report::longestLeaseMillis).max().orElseThrow();
         long sitOut = Math.max(longest, quorum.engine.settings().leaseTime().toMillis());
         List<Report> ripe =
-                newcomers.stream().filter(report -> report.ageMillis() > sitOut).toList();
+                newcomers.stream().filter(report -> ageMillis(report) > sitOut).toList();
         int voters = reports.size() - newcomers.size();
         // With too many new for the counters ever to be restored, the set starts again, all together, from the clock.
         boolean restorable = quorum.size() - newcomers.size() >= quorum.veto();
         boolean admits = restorable ? voters >= quorum.veto() : ripe.size() == newcomers.size();
         for (Report report : newcomers) {
-            if (report.ageMillis() <= sitOut) {
-                report.member().exclude(Member.sittingOut(sitOut - report.ageMillis()));
+            if (ageMillis(report) <= sitOut) {
+                report.member().exclude(Member.sittingOut(sitOut - ageMillis(report)));
             } else if (!admits) {
                 String why = "it has restarted or is new, and cannot vote until its token counters are restored from "
                         + quorum.veto() + " other nodes";
@@ -79,7 +79,13 @@ final class Admission {
         return admits ? ripe : List.of();
     }
 
-    /** Goes on only if all the given nodes answer. If not, the next roll call starts afresh. */
+    /** The age before any node was asked, since an early answer says nothing of the leases that began after it. */
+    private long ageMillis(Report newcomer) {
+        long firstAskedAt = reports.stream().mapToLong(Report::askedAt).min().orElseThrow();
+        return newcomer.ageMillis() - (newcomer.heardAt() - firstAskedAt) / 1_000_000;
+    }
+
+    /** Goes on only if all the given nodes agree. If not, the next roll call starts afresh. */
     private void write(List<Report> nodes, long floor, Consumer<List<Long>> then) {
         List<Long> counters = new ArrayList<>();
         Callback<Long> all =

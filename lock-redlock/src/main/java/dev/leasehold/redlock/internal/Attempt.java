@@ -32,6 +32,7 @@ final class Attempt {
     private final boolean patient;
     private final Callback<Answer> callback;
     private long startedAt;
+    private long polledAt;
     private long proposal;
     private int writeBacks;
     private int runOffs;
@@ -58,6 +59,7 @@ final class Attempt {
     }
 
     private void poll(BiConsumer<Member, Callback<Vote>> ask) {
+        polledAt = quorum.loop.now();
         new Ballot<Vote>(quorum, this::fail).impatient().hold(ask, this::isClear, this::decide);
     }
 
@@ -67,7 +69,9 @@ final class Attempt {
     }
 
     private void decide(Ballot<Vote> ballot) {
-        if (ballot.hasMajority(vote -> vote.accepts(proposal))) {
+        if (ballot.hasMajority(Vote::isGranted) && quorum.loop.now() - polledAt > quorum.voteLifeNanos) {
+            fail(ballot.failure("the votes had run out by the time that a majority arrived"));
+        } else if (ballot.hasMajority(vote -> vote.accepts(proposal))) {
             win(ballot.answers());
         } else if (ballot.hasMajority(Vote::isGranted) && writeBacks < MAX_WRITE_BACKS) {
             writeBack(ballot.answers());

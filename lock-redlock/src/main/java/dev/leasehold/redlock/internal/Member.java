@@ -74,9 +74,9 @@ final class Member {
         byte[][] record = {keys.beside(0, "quorum")};
         byte[] channels = Offers.channelPrefix(keys, 0);
         recordAndMarker = new byte[][] {record[0], keys.beside(0, "node")};
-        acquire = Operation.granting(ACQUIRE, 0, record, new byte[][] {PLACE_MILLIS});
-        writeBack = Operation.of(WRITE_BACK, 0, record, NONE);
-        undo = Operation.of(UNDO, 0, record, new byte[][] {PLACE_MILLIS, channels});
+        acquire = Operation.granting(ACQUIRE, 0, recordAndMarker, new byte[][] {PLACE_MILLIS});
+        writeBack = Operation.of(WRITE_BACK, 0, recordAndMarker, NONE);
+        undo = Operation.of(UNDO, 0, recordAndMarker, new byte[][] {PLACE_MILLIS, channels});
         release = Operation.granting(RELEASE, 0, record, new byte[][] {channels});
         spread = Operation.of(SPREAD, 0);
     }

@@ -17,12 +17,20 @@ final class Quorum {
     /** Less than the caller's timeout, so that its error can say what each node did. */
     final long timeoutNanos;
 
+    /**
+     * A vote must not outlast the sit-out of a node that gave it and restarted. The others may not have heard of a
+     * longer lease yet, so that is only sure to be the client's own lease time.
+     */
+    final long voteLifeNanos;
+
     private long clockOffsetMicros;
 
     Quorum(Engine engine, List<Link> links, Runnable onDoubt) {
         this.engine = engine;
         loop = engine.loop();
         timeoutNanos = engine.settings().commandTimeout().toNanos() / 5 * 4;
+        long leaseNanos = engine.settings().leaseTime().toNanos();
+        voteLifeNanos = leaseNanos - engine.settings().driftAllowanceNanos(leaseNanos);
         members = IntStream.range(0, links.size())
                 .mapToObj(index -> new Member(engine, links.get(index), index, onDoubt))
                 .toList();
