@@ -1,6 +1,7 @@
 package dev.leasehold.testkit;
 
 import static dev.leasehold.testkit.internal.Port.HOST;
+import static dev.leasehold.testkit.internal.SentinelConfig.ISOLATED_USER;
 import static dev.leasehold.testkit.internal.SentinelConfig.NAME;
 import static dev.leasehold.testkit.internal.SentinelConfig.REPLICA_USER;
 import static dev.leasehold.testkit.internal.SentinelConfig.SENTINEL_USER;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
@@ -50,12 +52,12 @@ public final class RedisSentinelSet extends ServerGroup {
 
     @Override
     public String uri() {
-        return uriAt(ports(sentinels));
+        return uriAs(sentinelSpec.user(), sentinelSpec.password());
     }
 
     /** Returns the URI for a client that {@link #partitionPrimary()} leaves on the old primary's side. */
     public String isolatedUri() {
-        return uriAt(sentinels.stream().map(this::announcedPort).toList());
+        return uriAs(ISOLATED_USER, ServerSpec.ADMIN_PASSWORD);
     }
 
     public String masterName() {
@@ -81,7 +83,7 @@ public final class RedisSentinelSet extends ServerGroup {
     public FaultProxy proxy(RedisServer node) {
         FaultProxy proxy = proxies.get(node);
         if (proxy == null) {
-            throw new IllegalArgumentException(node + " is not in this Sentinel set");
+            throw new IllegalArgumentException(node + " is no data node of this Sentinel set");
         }
         return proxy;
     }
@@ -133,7 +135,7 @@ public final class RedisSentinelSet extends ServerGroup {
      */
     public RedisServer partitionPrimary() {
         RedisServer primary = primary();
-        sentinels.forEach(sentinel -> proxy(sentinel).drop());
+        responsive(sentinels).forEach(sentinel -> sentinel.command("ACL", "SETUSER", ISOLATED_USER, "-@all"));
         cutReplication(primary);
         primary.command("ACL", "SETUSER", SENTINEL_USER, "-@all");
         return primary;
@@ -148,6 +150,7 @@ public final class RedisSentinelSet extends ServerGroup {
             }
             cutOff.remove(node);
         }
+        responsive(sentinels).forEach(sentinel -> sentinel.command(SentinelConfig.admitIsolatedUser()));
         proxies.values().forEach(FaultProxy::heal);
     }
 
@@ -180,14 +183,12 @@ public final class RedisSentinelSet extends ServerGroup {
         primary.command("ACL", "SETUSER", REPLICA_USER, "-@all");
     }
 
-    private String uriAt(List<Integer> sentinelPorts) {
-        String user = sentinelSpec.user();
-        String password = sentinelSpec.password();
+    private String uriAs(@Nullable String user, @Nullable String password) {
         String query = password == null
                 ? ""
                 : "?" + (user == null ? "" : "sentinelUsername=" + ServerSpec.encode(user) + "&") + "sentinelPassword="
                         + ServerSpec.encode(password);
-        return spec.uri("-sentinel", sentinelPorts) + "/" + NAME + query;
+        return spec.uri("-sentinel", ports(sentinels)) + "/" + NAME + query;
     }
 
     private int announcedPort(RedisServer node) {
@@ -254,7 +255,6 @@ public final class RedisSentinelSet extends ServerGroup {
         for (Port port : ports) {
             RedisServer sentinel = RedisServer.start(config.addTo(sentinelSpec, port.number()), port);
             sentinels.add(sentinel);
-            proxies.put(sentinel, FaultProxy.to(sentinel));
             if (ServerBinary.find().majorVersion() >= 7) {
                 sentinel.command(
                         "SENTINEL", "DEBUG", "info-period", "500", "publish-period", "500", "tilt-period", "1000");

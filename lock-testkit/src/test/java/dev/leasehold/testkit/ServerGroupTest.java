@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
-import java.net.SocketTimeoutException;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -62,7 +61,7 @@ class ServerGroupTest {
             assertThat(set.uri())
                     .matches("rediss-sentinel://app:secret@(127.0.0.1:\\d+,?){3}/mymaster"
                             + "\\?sentinelUsername=watch&sentinelPassword=a%26b");
-            int sentinelPort = Integer.parseInt(set.isolatedUri().replaceAll(".*:(\\d+)/.*", "$1"));
+            int sentinelPort = set.sentinels().get(0).port();
             try (RawClient toPrimary = new RawClient(set.proxy(set.primary()).port(), set.sslContext());
                     RawClient toSentinel = new RawClient(sentinelPort, set.sslContext())) {
                 assertThat(toPrimary.call("AUTH app secret")).isEqualTo("+OK");
@@ -75,8 +74,6 @@ class ServerGroupTest {
                 assertThat(toPrimary.call("WAIT 1 50")).isEqualTo(":0");
                 assertThat(old.info("connected_slaves")).isEqualTo("1");
                 assertThat(promoted.command("SET", "fresh", "1")).isEqualTo("OK");
-                toSentinel.send("PING");
-                assertThatThrownBy(toSentinel::readBriefly).isInstanceOf(SocketTimeoutException.class);
 
                 set.heal();
                 set.awaitSettled();

@@ -13,8 +13,11 @@ import dev.leasehold.Lease;
 import dev.leasehold.LockClient;
 import dev.leasehold.LockUnavailableException;
 import dev.leasehold.LossReason;
+import dev.leasehold.testkit.RedisCluster;
+import dev.leasehold.testkit.RedisSentinelSet;
 import dev.leasehold.testkit.RedisServer;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -22,26 +25,32 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @Execution(ExecutionMode.CONCURRENT)
 class ReplicaAcksTest {
     private static final Duration LEASE = ofSeconds(2);
+    private static final Duration NEVER = ofSeconds(60);
 
     @Test
     void aGrantIsOnTheReplicaAndNothingCountsWithoutIt() throws Exception {
         try (RedisServer primary = RedisServer.start();
                 RedisServer replica = RedisServer.builder()
                         .config("replicaof", primary.host(), "" + primary.port())
-                        .start();
-                LockClient client = needingOneAck(primary)) {
-            Lease lease = client.acquire("order", Checks.PATIENCE);
-            assertThat(replica.command("GET", "lock:order")).isNotNull();
-            assertSurvives(lease);
+                        .start()) {
+            assertNeedsItsReplica(primary.uri(), replica);
+        }
+    }
 
-            replica.freeze();
-            assertThatThrownBy(() -> client.tryAcquire("other"))
-                    .isInstanceOf(LockUnavailableException.class)
-                    .hasMessageContaining("only 0 of the 1 required replicas");
-            assertThat(lossOf(lease)).isEqualTo(LossReason.EXPIRED);
+    @Test
+    void soItIsUnderSentinel() throws Exception {
+        try (RedisSentinelSet set = RedisSentinelSet.builder().downAfter(NEVER).start()) {
+            assertNeedsItsReplica(set.uri(), set.replicas().get(0));
+        }
+    }
 
-            replica.resume();
-            client.acquire("other", Checks.PATIENCE).close();
+    @Test
+    void soItIsOnACluster() throws Exception {
+        try (RedisCluster cluster =
+                RedisCluster.builder().replicas(1).nodeTimeout(NEVER).start()) {
+            assertNeedsItsReplica(
+                    cluster.uri(),
+                    cluster.replicasOf(cluster.primaryOf("{order}")).get(0));
         }
     }
 
@@ -50,7 +59,7 @@ class ReplicaAcksTest {
         try (RedisServer redis = RedisServer.builder()
                         .user("app", "pw", "~* &* +@all -wait")
                         .start();
-                LockClient client = needingOneAck(redis);
+                LockClient client = needingOneAck(redis.uri());
                 LockClient plain = client(redis.uri(), LEASE)) {
             assertThatThrownBy(() -> client.acquire("order", Checks.PATIENCE))
                     .isInstanceOf(LockUnavailableException.class)
@@ -60,11 +69,25 @@ class ReplicaAcksTest {
         }
     }
 
-    private static LockClient needingOneAck(RedisServer server) {
-        return LockClient.builder()
-                .uri(server.uri())
-                .leaseTime(LEASE)
-                .replicaAcks(1)
-                .build();
+    private static void assertNeedsItsReplica(String uri, RedisServer replica) throws Exception {
+        try (LockClient client = needingOneAck(uri)) {
+            Lease lease = client.acquire("{order}", Checks.PATIENCE);
+            // A Cluster's replica would redirect a GET.
+            assertThat(replica.command("KEYS", "lock:{order}")).isEqualTo(List.of("lock:{order}"));
+            assertSurvives(lease);
+
+            replica.freeze();
+            assertThatThrownBy(() -> client.tryAcquire("{order}:other"))
+                    .isInstanceOf(LockUnavailableException.class)
+                    .hasMessageContaining("only 0 of the 1 required replicas");
+            assertThat(lossOf(lease)).isEqualTo(LossReason.EXPIRED);
+
+            replica.resume();
+            client.acquire("{order}:other", Checks.PATIENCE).close();
+        }
+    }
+
+    private static LockClient needingOneAck(String uri) {
+        return LockClient.builder().uri(uri).leaseTime(LEASE).replicaAcks(1).build();
     }
 }

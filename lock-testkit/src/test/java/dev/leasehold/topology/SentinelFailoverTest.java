@@ -38,14 +38,13 @@ class SentinelFailoverTest {
         try (RedisSentinelSet set = RedisSentinelSet.builder()
                         .user("app", "pw", "~* &*", commands)
                         .start();
-                LockClient holder = separableClient(set, LEASE)) {
+                LockClient holder = client(set.isolatedUri(), LEASE)) {
             RedisServer old = set.primary();
             await().until(() -> Objects.equals(set.replicas().get(0).command("EXISTS", "lock:~lh:node"), 1L));
             set.cutReplication();
             Lease first = holder.acquire("order", LEASE);
             // The holder never finds the new primary, so only the marker can tell the newcomer.
-            allowSeparable(set, "-@all");
-            old.kill();
+            set.partitionPrimary().kill();
             assertThat(set.awaitFailover(old).command("GET", "lock:order")).isNull();
             try (LockClient newcomer = client(set.uri(), ofSeconds(1))) {
                 takeOver(first, newcomer);
@@ -70,11 +69,10 @@ class SentinelFailoverTest {
     @Test
     void aHolderCutOffWithTheOldPrimaryLosesItsLeaseFirst() throws Exception {
         try (RedisSentinelSet set = RedisSentinelSet.start();
-                LockClient holder = separableClient(set, ofSeconds(5));
+                LockClient holder = client(set.isolatedUri(), ofSeconds(5));
                 LockClient rival = client(set.uri(), ofSeconds(5))) {
             Lease first = holder.acquire("order", LEASE);
             RedisServer old = set.partitionPrimary();
-            allowSeparable(set, "-@all");
             set.awaitFailover(old);
             takeOver(first, rival);
             assertThat(lossOf(first)).isEqualTo(LossReason.EXPIRED);
@@ -84,7 +82,6 @@ class SentinelFailoverTest {
                     .hasMessageContaining("no majority of the");
 
             set.heal();
-            allowSeparable(set, "+@all");
             holder.acquire("order", Checks.PATIENCE).close();
         }
     }
@@ -150,20 +147,6 @@ class SentinelFailoverTest {
             assertRefused(set.uri().replaceFirst("\\?.*", ""), "NOAUTH");
             assertRefused(set.uri().replace("/" + set.masterName(), "/typo"), "No such master", "\"typo\"");
         }
-    }
-
-    /** A client finds every sentinel's own address, so it is cut off from them by its user, not by a proxy. */
-    private static LockClient separableClient(RedisSentinelSet set, Duration leaseTime) {
-        allowSeparable(set, "+@all");
-        return LockClient.builder()
-                .uri(set.uri())
-                .sentinelCredentials("separable", "pw")
-                .leaseTime(leaseTime)
-                .build();
-    }
-
-    private static void allowSeparable(RedisSentinelSet set, String commands) {
-        set.sentinels().forEach(sentinel -> sentinel.command("ACL", "SETUSER", "separable", "on", ">pw", commands));
     }
 
     private static List<String> twoNamesOf(RedisServer server) {

@@ -12,9 +12,21 @@ public record SentinelConfig(
     public static final String REPLICA_USER = "testkit-replica";
     public static final String SENTINEL_USER = "testkit-sentinel";
 
+    /** A client finds every sentinel's own address, so it is cut off from them by its user, not by a proxy. */
+    public static final String ISOLATED_USER = "testkit-isolated";
+
+    /** The least that a client needs of a sentinel. */
+    private static final String CLIENT_RULES = "+sentinel|get-master-addr-by-name +sentinel|myid +sentinel|sentinels";
+
+    public static String[] admitIsolatedUser() {
+        return ("ACL SETUSER " + ISOLATED_USER + " " + CLIENT_RULES).split(" ");
+    }
+
     public ServerSpec addTo(ServerSpec base, int ownPort) {
         String quorum = String.valueOf(sentinelPorts.size() / 2 + 1);
-        ServerSpec spec = base.with("sentinel", "myid", id(ownPort))
+        String isolated = "user " + ISOLATED_USER + " on >" + ServerSpec.ADMIN_PASSWORD + " " + CLIENT_RULES;
+        ServerSpec spec = base.with(isolated.split(" "))
+                .with("sentinel", "myid", id(ownPort))
                 .with("sentinel", "monitor", NAME, Port.HOST, String.valueOf(primaryPort), quorum)
                 .with("sentinel", "down-after-milliseconds", NAME, String.valueOf(downAfter.toMillis()))
                 .with("sentinel", "failover-timeout", NAME, "3000")
