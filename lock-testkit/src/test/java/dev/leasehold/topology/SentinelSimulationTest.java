@@ -21,6 +21,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class SentinelSimulationTest {
     private static final int RUNS = Integer.getInteger("schedules", 30);
@@ -40,6 +42,24 @@ class SentinelSimulationTest {
         Schedules all = Schedules.withinGuarantees().without(Kind.RESTART_EMPTY, Kind.RESTART_STALE);
         Harness harness = new Harness(world -> new SimulatedSentinels(world, link -> link), LockWorkload::start);
         assertThat(harness.check(all, RUNS, 1).get("restarts")).isPositive();
+    }
+
+    /** With no crashes, since a client with no memory that is first at an empty server is outside the guarantees. */
+    @Test
+    void leasesStayExclusiveWhenAPrimaryRestartsEmptyOrStale() {
+        Schedules restarts = Schedules.withinGuarantees()
+                .only(Kind.RESTART_EMPTY, Kind.RESTART_STALE, Kind.FAILOVER, Kind.PARTITION, Kind.SERVER_CLOCK_RATE);
+        assertThat(greedy(link -> link).check(restarts, RUNS / 2, 1).get("restarts"))
+                .isGreaterThan(RUNS / 4);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"RESTART", "RESTART_EMPTY"})
+    void aRestartRightAfterThePromotionDoesNotShortenTheQuietTime(Kind restart) {
+        List<Fault> faults = List.of(new Fault(Kind.FAILOVER, 2500, 0, 0, 500), new Fault(restart, 3001, 0, 1, 1));
+        for (int seed = 1; seed <= 3; seed++) {
+            greedy(link -> link).run(new Schedule(seed, 3, Duration.ofSeconds(10), faults));
+        }
     }
 
     @Test

@@ -15,6 +15,7 @@ import dev.leasehold.internal.topology.Topology;
 import dev.leasehold.testkit.sim.Fault;
 import dev.leasehold.testkit.sim.internal.SimServer;
 import dev.leasehold.testkit.sim.internal.World;
+import dev.leasehold.testkit.sim.internal.redis.Keyspace;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,10 @@ final class SimulatedSentinels implements dev.leasehold.testkit.sim.internal.Top
     private final Map<SimServer, SimServer> named = new LinkedHashMap<>();
     private SimServer primary;
     private SimServer replica;
+
+    /** The server that was promoted last, whether or not the sentinels name it yet. */
+    private SimServer newest;
+
     private boolean failingOver;
 
     /** {@code toSentinel} may tamper with client 0's links to the sentinels. */
@@ -47,6 +52,7 @@ final class SimulatedSentinels implements dev.leasehold.testkit.sim.internal.Top
         this.toSentinel = toSentinel;
         random = world.newRandom();
         primary = world.addServer("redis-a");
+        newest = primary;
         replica = world.addServer("redis-b");
         replica.follow(primary);
         sentinels = Stream.of("sentinel-1", "sentinel-2", "sentinel-3")
@@ -76,10 +82,37 @@ final class SimulatedSentinels implements dev.leasehold.testkit.sim.internal.Top
 
     @Override
     public boolean inject(Fault fault) {
-        if (fault.kind() == Fault.Kind.FAILOVER && !failingOver && primary.isUp() && replica.isUp()) {
-            beginFailover(fault.amount() * MILLIS);
+        long nanos = fault.amount() * MILLIS;
+        switch (fault.kind()) {
+            case FAILOVER -> {
+                if (!failingOver && primary.isUp() && replica.isUp()) {
+                    beginFailover(nanos);
+                }
+            }
+            case RESTART -> {
+                if (!failingOver) {
+                    return false;
+                }
+                restartIfNewest(newest, newest.redis().data(), nanos);
+            }
+            case RESTART_EMPTY -> restartIfNewest(newest, new Keyspace(), nanos);
+            case RESTART_STALE -> {
+                SimServer server = newest;
+                Keyspace snapshot = server.redis().data().copy();
+                world.events().in(nanos, () -> restartIfNewest(server, snapshot, 50 * MILLIS));
+            }
+            default -> {
+                return false;
+            }
         }
-        return fault.kind() == Fault.Kind.FAILOVER || (fault.kind() == Fault.Kind.RESTART && failingOver);
+        return true;
+    }
+
+    /** A primary that is being replaced stays up, since it does the most harm that way. */
+    private void restartIfNewest(SimServer server, Keyspace data, long downNanos) {
+        if (server.equals(newest) && !(failingOver && server.equals(primary))) {
+            server.restartFrom(data, downNanos);
+        }
     }
 
     private Object answer(SimServer sentinel, String question) {
@@ -105,6 +138,7 @@ final class SimulatedSentinels implements dev.leasehold.testkit.sim.internal.Top
         SimServer unaware = sentinels.get(random.nextInt(sentinels.size()));
         world.disturbedUntil(healedAt);
         world.events().at(promotedAt, () -> {
+            newest = successor;
             successor.promote();
             successor.dropConnections();
         });
