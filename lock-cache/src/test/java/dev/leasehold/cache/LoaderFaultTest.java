@@ -11,11 +11,13 @@ import dev.leasehold.testkit.JavaProcess;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -142,6 +144,55 @@ class LoaderFaultTest extends SharedServerTestBase {
         assertThat(cache.get("outer", key -> cache.get("inner", counted("row"))))
                 .contains("row");
         assertThatThrownBy(() -> cache.get("k", key -> cache.get("k", NEVER))).hasMessageContaining("wait for itself");
+    }
+
+    @Test
+    void aLoaderMayReadAnotherKeyOfItsBatch() {
+        GuardedCache<String> cache = builder().build();
+        Loader<String> path = new Loader<>() {
+            @Override
+            public Optional<String> load(String key) {
+                return key.length() == 1
+                        ? Optional.of(key)
+                        : cache.get(key.substring(1), this).map(parent -> parent + "/" + key);
+            }
+        };
+        assertThat(cache.getAll(List.of("cba", "ba", "a"), BulkLoader.of(path)))
+                .isEqualTo(Map.of("a", "a", "ba", "a/ba", "cba", "a/ba/cba"));
+        assertThatThrownBy(() -> cache.getAll(keys(2), keys -> cache.getAll(keys, this::countedBulk)))
+                .hasMessageContaining("wait for itself");
+    }
+
+    @Test
+    void aLoaderDoesNotWaitForAKeyThatFellToItsOwnCall() throws Exception {
+        GuardedCache<String> cache = builder().build();
+        Gate elsewhere = new Gate(FAILS);
+        Future<Optional<String>> failing = elsewhere.enter(cache, "parent");
+        GuardedCache<String> other = builder().build();
+        Gate child = new Gate(key -> other.get("parent", counted("row")));
+        Future<Map<String, String>> both = async(() -> other.getAll(
+                List.of("child", "parent"),
+                BulkLoader.of(key -> key.equals("child") ? child.load(key) : Optional.of("row"))));
+        child.awaitEntry();
+        elsewhere.open();
+        failure(failing);
+        until(() -> millisLeft("parent") > 0);
+        child.open();
+        assertThat(result(both)).isEqualTo(Map.of("child", "row", "parent", "row"));
+    }
+
+    @Test
+    void aScheduleOutlivesAnError() {
+        GuardedCache<String> cache = builder().build();
+        AtomicInteger runs = new AtomicInteger();
+        Callable<List<String>> keys = () -> {
+            if (runs.incrementAndGet() == 1) {
+                throw new ExceptionInInitializerError();
+            }
+            return keys(1);
+        };
+        closeLater(cache.scheduleRefresh("job", Duration.ofMillis(50), keys, this::countedBulk));
+        until(() -> cache.getIfPresent("0").isPresent());
     }
 
     @Test

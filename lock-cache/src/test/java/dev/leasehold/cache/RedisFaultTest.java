@@ -7,13 +7,22 @@ import static org.awaitility.Awaitility.await;
 import dev.leasehold.LockClient;
 import dev.leasehold.LockListener;
 import dev.leasehold.LockUnavailableException;
+import dev.leasehold.cache.internal.protocol.Hub;
+import dev.leasehold.internal.client.DefaultLockClient;
+import dev.leasehold.internal.redis.Failure;
+import dev.leasehold.internal.redis.Redis;
+import dev.leasehold.internal.redis.Request;
+import dev.leasehold.internal.runtime.Loop;
 import dev.leasehold.testkit.FaultProxy;
 import dev.leasehold.testkit.RedisServer;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -116,6 +125,26 @@ class RedisFaultTest extends SharedServerTestBase {
     }
 
     @Test
+    void aGetDoesNotJoinTheRetryOfAReadThatNeverLeft() throws Exception {
+        FaultProxy proxy = closeLater(FaultProxy.to(REDIS));
+        GuardedCache<String> other = builder().build();
+        other.put("k", "old");
+        DefaultLockClient locks = DefaultLockClient.of(client(proxy.uri()));
+        locks.engine().loop().run(() -> Hub.of(locks.engine(), failingFirstRead(locks)));
+        GuardedCache<String> cache = on(locks).build();
+        FaultProxy.Fault held = proxy.holdReplies(redisKey("k"));
+        Future<Optional<String>> early =
+                blocked(1, i -> cache.get("k", counted("new"))).get(0);
+        held.await();
+        other.invalidate("k");
+        Future<Optional<String>> later =
+                blocked(1, i -> cache.get("k", counted("new"))).get(0);
+        held.release();
+        assertThat(result(later)).contains("new");
+        result(early);
+    }
+
+    @Test
     void aPutThatArrivesLateDoesNotUndoAnInvalidation() {
         FaultProxy proxy = closeLater(FaultProxy.to(REDIS));
         GuardedCache<String> cache = on(impatient(proxy.uri())).build();
@@ -194,5 +223,20 @@ class RedisFaultTest extends SharedServerTestBase {
         assertThat(REDIS.command("DEL", "lock:~lh:cache-generation:" + name)).isEqualTo(1L);
         assertThat(cache.getIfPresent("k")).isEmpty();
         assertThat(builder().build().getIfPresent("k")).isEmpty();
+    }
+
+    /** Fails the two requests of a read while they are queued, as a connection that cannot be opened does. */
+    private static Redis failingFirstRead(DefaultLockClient locks) {
+        Redis redis = locks.redis("test");
+        Loop loop = locks.engine().loop();
+        AtomicInteger sends = new AtomicInteger();
+        InvocationHandler handler = (self, method, args) -> {
+            if (args != null && args[0] instanceof Request request && sends.incrementAndGet() <= 2) {
+                loop.in(0, () -> request.fail(new Failure(Failure.Kind.NOT_RUN, "no connection", null)));
+                return null;
+            }
+            return method.invoke(redis, args);
+        };
+        return (Redis) Proxy.newProxyInstance(Redis.class.getClassLoader(), new Class<?>[] {Redis.class}, handler);
     }
 }

@@ -55,6 +55,26 @@ class WriteThroughTest extends SharedServerTestBase {
     }
 
     @Test
+    void aWriterMayReadItsKeyWhenThatIsNotCached() throws Exception {
+        GuardedCache<String> cache = builder().localCache(10).build();
+        cache.write("k", "new", lease -> {
+            assertThat(cache.get("k", counted("uncommitted"))).contains("uncommitted");
+            assertThat(cache.getIfPresent("k")).isEmpty();
+        });
+        assertThat(cache.get("k", NEVER)).contains("new");
+    }
+
+    @Test
+    void theFilterKnowsANewRowBeforeItIsCommitted() throws Exception {
+        GuardedCache<String> cache = builder().bloomFilter(100, 1e-6).build();
+        cache.filter().rebuild(keys -> {});
+        cache.write(
+                "k",
+                "new",
+                lease -> assertThat(cache.filter().mightContain("k")).isTrue());
+    }
+
+    @Test
     void aFailedWriteInvalidates() {
         GuardedCache<String> cache = builder().build();
         cache.put("k", "old");

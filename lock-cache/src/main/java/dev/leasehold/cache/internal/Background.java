@@ -67,7 +67,7 @@ final class Background {
             try {
                 refresh.run();
                 refreshing.remove(key);
-            } catch (RuntimeException e) {
+            } catch (Throwable e) {
                 if (!refreshers.isShutdown() && !client.engine().isClosed()) {
                     LOG.warn("A background refresh failed, so the old value stays", e);
                     Loop loop = client.engine().loop();
@@ -159,7 +159,7 @@ final class Background {
                 long began = System.nanoTime();
                 try {
                     run.call();
-                } catch (Exception e) {
+                } catch (Throwable e) {
                     warn("failed", e);
                 }
                 if (lease.isValid()) {
@@ -177,7 +177,7 @@ final class Background {
             }
         }
 
-        private void warn(String what, Exception e) {
+        private void warn(String what, Throwable e) {
             if (isOpen()) {
                 LOG.warn("The scheduled refresh {} of {} {}", Text.quote(name), keyspace.label(), what, e);
             }

@@ -20,8 +20,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -103,7 +105,8 @@ final class Fetcher<V> {
         }
         List<Load> loads = await(call, items.get(0).key, call::start);
         while (!loads.isEmpty()) {
-            Runnable ending = guard.run(loads, loader, loaded);
+            Set<String> keys = items.stream().map(item -> item.key.text()).collect(Collectors.toSet());
+            Runnable ending = guard.run(loads, keys, loader, loaded);
             loads = await(call, items.get(0).key, next -> {
                 ending.run();
                 call.resume(next);

@@ -49,6 +49,7 @@ public final class LoaderGuard<V> {
             .executor(Runnable::run)
             .build();
     private final ThreadLocal<Set<String>> held = ThreadLocal.withInitial(Set::of);
+    private final ThreadLocal<Set<Set<String>>> loading = ThreadLocal.withInitial(Set::of);
 
     LoaderGuard(CacheSettings<V> settings, RedisLevel level) {
         this.settings = settings;
@@ -58,22 +59,35 @@ public final class LoaderGuard<V> {
         breaker = CircuitBreaker.of(settings.name(), settings.breaker());
     }
 
-    /** The keys that this thread is loading or writing. */
+    /** The keys whose lease this thread has, or may get while it runs a loader. */
     Set<String> heldByThisThread() {
         return held.get();
     }
 
     /** Marks the keys as this thread's until the result is run. */
     Runnable hold(Set<String> keys) {
-        Set<String> outer = held.get();
-        Set<String> all = new HashSet<>(outer);
-        all.addAll(keys);
-        held.set(all);
-        return outer.isEmpty() ? held::remove : () -> held.set(outer);
+        return extend(held, keys);
     }
 
-    /** Runs the loader, adds its values to {@code loaded}, and returns the step that ends the loads in the loop. */
-    Runnable run(List<Load> loads, BulkLoader<V> loader, Map<String, V> loaded) {
+    private static <T> Runnable extend(ThreadLocal<Set<T>> local, Set<T> more) {
+        Set<T> outer = local.get();
+        Set<T> all = new HashSet<>(outer);
+        all.addAll(more);
+        local.set(all);
+        return outer.isEmpty() ? local::remove : () -> local.set(outer);
+    }
+
+    /**
+     * Runs the loader, adds its values to {@code loaded}, and returns the step that ends the loads in the loop. {@code
+     * ofCall} are all the keys of the call that the loads are for.
+     */
+    Runnable run(List<Load> loads, Set<String> ofCall, BulkLoader<V> loader, Map<String, V> loaded) {
+        Set<String> keys = new LinkedHashSet<>();
+        loads.forEach(load -> keys.add(load.key().text()));
+        if (loading.get().contains(keys)) {
+            return () -> loads.forEach(load -> load.fail(() -> new IllegalStateException("The loader of "
+                    + level.label(load.key()) + " asked the cache for the same key, and would wait for itself")));
+        }
         // A loader that reads other keys would otherwise wait for the permit that it holds.
         boolean needsPermit = held.get().isEmpty();
         Duration maxWait = settings.timing().maxWait();
@@ -87,23 +101,24 @@ public final class LoaderGuard<V> {
         } catch (InterruptedException e) {
             return interrupted(loads, e);
         }
+        Runnable unhold = hold(ofCall);
+        Runnable unmark = extend(loading, Set.of(keys));
         try {
             return breaker.tryAcquirePermission()
-                    ? call(loads, loader, loaded)
+                    ? call(loads, keys, loader, loaded)
                     : reject(loads, "the loader's breaker is open, because it failed for many keys");
         } finally {
+            unmark.run();
+            unhold.run();
             if (needsPermit) {
                 permits.release();
             }
         }
     }
 
-    private Runnable call(List<Load> loads, BulkLoader<V> loader, Map<String, V> loaded) {
-        Set<String> keys = new LinkedHashSet<>();
-        loads.forEach(load -> keys.add(load.key().text()));
+    private Runnable call(List<Load> loads, Set<String> keys, BulkLoader<V> loader, Map<String, V> loaded) {
         Alarm alarm = new Alarm();
         var unused = loads.get(0).overdue().thenRun(alarm::ring);
-        Runnable unhold = hold(keys);
         counters.loads.increment();
         long began = System.nanoTime();
         Map<String, V> values = Map.of();
@@ -114,7 +129,6 @@ public final class LoaderGuard<V> {
             thrown = e;
         }
         boolean overdue = alarm.stop();
-        unhold.run();
         long nanos = System.nanoTime() - began;
         counters.loadNanos.add(nanos);
         if (thrown == null) {

@@ -8,7 +8,6 @@ import dev.leasehold.cache.internal.protocol.Keyspace;
 import dev.leasehold.internal.Limits;
 import dev.leasehold.internal.client.DefaultLockClient;
 import dev.leasehold.internal.redis.Callback;
-import dev.leasehold.internal.redis.Failure;
 import dev.leasehold.internal.redis.Retry;
 import dev.leasehold.internal.runtime.Loop;
 import java.time.Duration;
@@ -102,28 +101,15 @@ final class SharedFilter implements KeyFilter {
 
     private Map<String, Boolean> askForEach(List<String> keys, BiConsumer<String, Callback<Boolean>> request) {
         Map<String, Boolean> answers = new HashMap<>();
-        List<Failure> failures = new ArrayList<>();
-        return requests.await(() -> "use the Bloom filter of " + keyspace.label(), done -> {
-            Runnable finishIfLast = () -> {
-                if (answers.size() == keys.size()) {
-                    done.onAnswer(answers);
-                } else if (answers.size() + failures.size() == keys.size()) {
-                    done.onFailure(failures.get(0));
-                }
-            };
+        requests.<Boolean>await(() -> "use the Bloom filter of " + keyspace.label(), done -> {
+            Callback<Boolean> each = Callback.afterAll(keys.size(), done);
             for (String key : keys) {
-                request.accept(
-                        key,
-                        Callback.of(
-                                answer -> {
-                                    answers.put(key, answer);
-                                    finishIfLast.run();
-                                },
-                                failure -> {
-                                    failures.add(failure);
-                                    finishIfLast.run();
-                                }));
+                request.accept(key, each.from(answer -> {
+                    answers.put(key, answer);
+                    return answer;
+                }));
             }
         });
+        return answers;
     }
 }

@@ -25,7 +25,7 @@ public final class Call {
     private int asking;
     private int open;
 
-    /** Made outside the loop. {@code heldByCaller} are the keys that the calling thread is loading or writing. */
+    /** Made outside the loop. {@code heldByCaller} are the keys of the calling thread's outer calls. */
     public Call(RedisLevel level, Lookup.Mode mode, Set<String> heldByCaller) {
         this.level = level;
         this.mode = mode;

@@ -5,20 +5,15 @@ import dev.leasehold.internal.redis.Callback;
 import dev.leasehold.internal.redis.Redis;
 import dev.leasehold.internal.redis.Retry;
 import dev.leasehold.internal.runtime.Loop;
-import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.function.Consumer;
 
 /** What all the caches of one client share. Subscriptions are permanent, so each name and slot is set up only once. */
 public final class Hub {
-    // The engine's close hook keeps its hub alive, so that this map keeps neither.
-    private static final Map<Engine, WeakReference<Hub>> HUBS = new WeakHashMap<>();
-
     final Engine engine;
     final Loop loop;
     final Redis redis;
@@ -38,15 +33,7 @@ public final class Hub {
     }
 
     public static Hub of(Engine engine, Redis redis) {
-        synchronized (HUBS) {
-            WeakReference<Hub> known = HUBS.get(engine);
-            Hub hub = known == null ? null : known.get();
-            if (hub == null) {
-                hub = new Hub(engine, redis);
-                HUBS.put(engine, new WeakReference<>(hub));
-            }
-            return hub;
-        }
+        return engine.loop().part(Hub.class, () -> new Hub(engine, redis));
     }
 
     public Keyspace keyspace(String name) {

@@ -149,8 +149,9 @@ public final class Lookup {
         } else if (call.mode == Mode.PEEK || call.mode == Mode.PEEK_AFTER_ERROR) {
             succeed(Found.empty(Found.Source.NOTHING));
         } else if (call.heldByCaller.contains(key.text)) {
-            fail(() -> new IllegalStateException("The loader or writer of " + call.level.label(key)
-                    + " asked the cache for the same key, and would wait for itself"));
+            // The key's lease may be this very thread's, so it loads apart from everyone else and stores nothing.
+            new Flight(call.level, key).strand(this);
+            return false;
         } else if (!isDone()) {
             call.startDeadline();
         }

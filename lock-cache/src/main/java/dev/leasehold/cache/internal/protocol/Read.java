@@ -69,15 +69,14 @@ final class Read {
     private void attempt(Callback<Seen> callback) {
         Shard shard = lookups.get(0).key.shard;
         Seen seen = new Seen(callback);
-        Request generation = shard.readGeneration(Callback.of(seen::takeGeneration, seen::fail));
+        if (ofEntry != null) {
+            // The first attempt may have failed without leaving, and so says nothing about this one.
+            level.reads.remove(lookups.get(0).key.text, this);
+        }
+        ofGeneration = shard.readGeneration(Callback.of(seen::takeGeneration, seen::fail));
         for (int i = 0; i < keys; i++) {
-            Request entry = new Request(shard.get, lookups.get(i).key.inRedis, Shard.NONE, seen.entry(i));
-            level.hub.redis.send(entry);
-            // Any attempt may give the answer, so the first is the one that must not have left.
-            if (ofEntry == null) {
-                ofEntry = entry;
-                ofGeneration = generation;
-            }
+            ofEntry = new Request(shard.get, lookups.get(i).key.inRedis, Shard.NONE, seen.entry(i));
+            level.hub.redis.send(ofEntry);
         }
     }
 

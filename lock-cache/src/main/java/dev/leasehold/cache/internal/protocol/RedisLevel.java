@@ -65,9 +65,9 @@ public final class RedisLevel {
         Consumer<Callback<Reply>> delete =
                 attempt -> hub.redis.send(new Request(key.shard.invalidate, key.inRedis, Shard.NONE, attempt));
         // A key is also invalidated when its row is new. The entry goes even if the filter cannot be reached.
-        Both<Boolean, Reply> both = new Both<>((admitted, deleted) -> done.onAnswer(true), done::onFailure);
-        admit(key, both.first());
-        hub.ask(delete, both.second());
+        Callback<Boolean> both = Callback.afterAll(2, done);
+        admit(key, both);
+        hub.ask(delete, both.from(deleted -> true));
     }
 
     public void put(Key key, byte[] payload, Callback<Boolean> callback) {
@@ -76,22 +76,17 @@ public final class RedisLevel {
 
     /** Starts a write-through: until it is committed, the old value is served but no load can store. */
     public void beginWrite(Key key, Callback<Write> callback) {
-        Write.begin(this, key, true, callback);
+        // Should this process die after the database's commit, the filter must already know a new row.
+        admit(key, Callback.of(admitted -> Write.begin(this, key, true, callback), callback::onFailure));
     }
 
     public void clear(Callback<Boolean> callback) {
-        clearFrom(0, callback);
-    }
-
-    private void clearFrom(int index, Callback<Boolean> callback) {
-        if (index == keyspace.shards.length) {
-            callback.onAnswer(true);
-            return;
+        Callback<Boolean> each = Callback.afterAll(keyspace.shards.length, callback);
+        for (Shard shard : keyspace.shards) {
+            hub.ask(
+                    shard::startGeneration,
+                    afterChange(each, shard.feed::startEra).from(generation -> true));
         }
-        Shard shard = keyspace.shards[index];
-        Both<Long, Boolean> both = new Both<>((generation, rest) -> callback.onAnswer(true), callback::onFailure);
-        hub.ask(shard::startGeneration, afterChange(both.first(), shard.feed::startEra));
-        clearFrom(index + 1, both.second());
     }
 
     /** Adds the key to the filter, if there is one. */

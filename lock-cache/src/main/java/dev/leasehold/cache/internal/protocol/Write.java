@@ -2,8 +2,8 @@ package dev.leasehold.cache.internal.protocol;
 
 import dev.leasehold.internal.Text;
 import dev.leasehold.internal.redis.Callback;
-import dev.leasehold.internal.redis.Failure;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * A value on its way in from a user. It first takes the key's lease from anyone, then stores under that lease. A plain
@@ -29,41 +29,39 @@ public final class Write {
 
     static void begin(RedisLevel level, Key key, boolean keepsOld, Callback<Write> callback) {
         Callback<Write> done = level.afterChange(callback, () -> key.shard.feed.onInvalidated(key.text));
-        // The lease has to be released if only the generation fails, so that failure travels as an answer.
-        Both<Result, Verdict> both = new Both<>(
-                (read, verdict) -> {
-                    RebuildLease lease = (RebuildLease) verdict;
-                    if (read.failure == null) {
-                        done.onAnswer(new Write(level, key, keepsOld, lease, read.generation));
-                    } else {
-                        lease.release(() -> {});
-                        done.onFailure(read.failure);
-                    }
-                },
-                done::onFailure);
-        level.hub.<Long>ask(
-                key.shard::readGeneration,
+        CompletableFuture<RebuildLease> lease = new CompletableFuture<>();
+        long[] generation = {0};
+        // Both requests travel together, and the lease has to be released if only the generation fails.
+        Callback<Boolean> both = Callback.afterAll(
+                2,
                 Callback.of(
-                        generation -> both.first().onAnswer(new Result(generation, null)),
-                        failure -> both.first().onAnswer(new Result(0, failure))));
-        RebuildLease.bid(key, 0, keepsOld ? KEEP_OLD : DROP_OLD, both.second());
+                        answered -> done.onAnswer(new Write(level, key, keepsOld, lease.join(), generation[0])),
+                        failure -> {
+                            var unused = lease.thenAccept(granted -> granted.release(() -> {}));
+                            done.onFailure(failure);
+                        }));
+        level.hub.<Long>ask(key.shard::readGeneration, both.from(number -> {
+            generation[0] = number;
+            return true;
+        }));
+        RebuildLease.bid(
+                key, 0, keepsOld ? KEEP_OLD : DROP_OLD, both.from(verdict -> lease.complete((RebuildLease) verdict)));
     }
 
     /** Stores the value, unless a later change has taken the lease. */
     public void commit(byte[] payload, Callback<Boolean> callback) {
         Callback<Boolean> done = level.afterChange(callback, () -> key.shard.feed.onInvalidated(key.text));
-        Both<Boolean, Long> both = new Both<>(
-                (admitted, freshUntil) -> {
-                    if (keepsOld && freshUntil == Found.NOT_STORED) {
-                        // Whatever is there now may have been loaded before the database write ended.
-                        level.invalidate(key, callback);
-                    } else {
-                        done.onAnswer(true);
-                    }
-                },
-                done::onFailure);
-        level.admit(key, both.first());
-        lease.store(level.timing, generation, payload, both.second());
+        Callback<Boolean> both = Callback.afterAll(2, done);
+        level.admit(key, both);
+        Consumer<Long> onStored = freshUntil -> {
+            if (keepsOld && freshUntil == Found.NOT_STORED) {
+                // Whatever is there now may have been loaded before the database write ended.
+                level.invalidate(key, both);
+            } else {
+                both.onAnswer(true);
+            }
+        };
+        lease.store(level.timing, generation, payload, Callback.of(onStored, both::onFailure));
     }
 
     /** For a database write that failed, and so may or may not have happened. */
@@ -71,6 +69,4 @@ public final class Write {
         lease.release(() -> {});
         level.invalidate(key, callback);
     }
-
-    private record Result(long generation, @Nullable Failure failure) {}
 }
