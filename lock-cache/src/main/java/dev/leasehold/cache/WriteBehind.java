@@ -5,12 +5,14 @@ import dev.leasehold.LockUnavailableException;
 import dev.leasehold.cache.internal.Changes;
 import dev.leasehold.cache.internal.Flusher;
 import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Text;
 import dev.leasehold.internal.client.DefaultLockClient;
 import dev.leasehold.internal.coordination.Puller;
 import dev.leasehold.internal.coordination.Ranges;
 import dev.leasehold.internal.coordination.TaskStore;
 import dev.leasehold.internal.runtime.Blocking;
 import dev.leasehold.internal.runtime.Loop;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -75,14 +77,19 @@ public final class WriteBehind<V> implements AutoCloseable {
      * As {@link GuardedCache#get(String, Loader)}, but sees accepted writes that the database does not have yet. Reading
      * from the cache itself sees them only once they are flushed.
      *
-     * @throws CacheLoadException also if Redis cannot answer, since the database may then be out of date
+     * @throws LockUnavailableException if Redis cannot answer, since the database may then be out of date
      */
     public Optional<V> get(String key, Loader<V> loader) {
         Limits.present("loader", loader);
-        return cache.get(key, missed -> {
-            Optional<byte[]> pending = client.request("read the " + tasks.label(), done -> tasks.payload(missed, done));
-            return pending.isPresent() ? changes.decode(TaskStore.unpack(pending.get())) : loader.load(missed);
-        });
+        Changes.checkKey(key);
+        // The queue comes first: until the flush, any reader of the cache can fill it with the old row.
+        Optional<byte[]> pending = client.request("read the " + tasks.label(), done -> tasks.payload(key, done));
+        try {
+            return pending.isPresent() ? changes.decode(TaskStore.unpack(pending.get())) : cache.get(key, loader);
+        } catch (IOException e) {
+            String message = "Cannot decode the write of " + Text.quote(key) + " in the " + tasks.label();
+            throw new CacheLoadException(CacheLoadException.Reason.LOADER_FAILED, message, e);
+        }
     }
 
     /** Returns how many keys, from all processes, have a write that is not yet flushed. */
@@ -103,7 +110,7 @@ public final class WriteBehind<V> implements AutoCloseable {
             throw new IllegalStateException("The " + tasks.label() + " is closed");
         }
         Blocking.<Boolean>call(loop, outcome -> tasks.put(key, flushInterval, packed, outcome));
-        // Storing the value instead could leave the cache with the earlier of two racing writes.
+        // The flush invalidates too, but it may run elsewhere, and this client's local level would hear of it late.
         cache.invalidate(key);
     }
 

@@ -90,6 +90,24 @@ class WriteBehindTest {
     }
 
     @Test
+    void anAcceptedWriteIsReadWhateverTheCacheHasLoadedOrFiltered() throws Exception {
+        database.put("key", "old");
+        LockClient locks = connect(REDIS.uri());
+        GuardedCache<String> cache = GuardedCache.builder(locks, name, Codec.utf8())
+                .bloomFilter(100, 1e-6)
+                .build();
+        WriteBehind<String> writes = WriteBehind.builder(locks, cache, Codec.utf8())
+                .flushInterval(Duration.ofDays(3650))
+                .start(this::saveCarts);
+        writes.put("key", "new");
+        writes.put("inserted", "new");
+        assertThat(cache.get("key", this::loadCart)).contains("old");
+        cache.filter().rebuild(database.keySet()::forEach);
+        assertThat(writes.get("key", this::loadCart)).contains("new");
+        assertThat(writes.get("inserted", this::loadCart)).contains("new");
+    }
+
+    @Test
     void aBadRowHoldsUpNoOthersAndIsKeptUntilItIsReplaced() {
         WriteBehind<String> writes = start(REDIS.uri(), (changes, token) -> {
             if (changes.containsValue(Optional.of("bad"))) {

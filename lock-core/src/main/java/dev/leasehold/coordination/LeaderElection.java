@@ -31,8 +31,8 @@ public final class LeaderElection implements AutoCloseable {
         void elected(Lease term);
 
         /**
-         * The term is over. If the candidate is stepping down, the next leader waits until this returns, for up to one
-         * lease time.
+         * The term is over. After {@link LeaderElection#close()} or a throw, the next leader waits until this returns,
+         * for up to one lease time. After a loss, or a close of the lease, it does not.
          */
         default void revoked(Lease term) {}
     }

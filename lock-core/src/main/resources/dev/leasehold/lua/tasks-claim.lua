@@ -48,6 +48,7 @@ local function claimAgain(result, receipt, owner, expiry)
   end
 end
 
+goOnWhenFull()
 raiseFloor(ARGV[1 + 2 * n])
 local results = {}
 for i = 1, n do

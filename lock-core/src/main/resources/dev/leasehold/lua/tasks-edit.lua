@@ -35,6 +35,9 @@ local function edit(verb, id, time, payload)
   return false
 end
 
+local cancels = 0
+while cancels < n and ARGV[2 + 2 * n + cancels] == 'cancel' do cancels = cancels + 1 end
+if cancels == n then goOnWhenFull() end
 raiseFloor(ARGV[1 + 2 * n])
 local results = {}
 for i = 1, n do

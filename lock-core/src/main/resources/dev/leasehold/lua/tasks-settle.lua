@@ -30,6 +30,7 @@ local function settle(verb, id, owner, time, reason)
   return 1
 end
 
+goOnWhenFull()
 local results = {}
 for i = 1, n do
   results[i] = settle(ARGV[1 + i], ARGV[1 + n + i], ARGV[1 + 2 * n + i], tonumber(ARGV[1 + 3 * n + i]), ARGV[1 + 4 * n + i])

@@ -29,6 +29,12 @@ local function bury(id, attempts, reason)
   redis.call('ZREM', due, id)
 end
 
+-- A full Redis refuses a script only at its first write, and never for a deletion. This one deletes nothing. It lets
+-- through the scripts that drain the queue.
+local function goOnWhenFull()
+  redis.call('HDEL', tasks, '')
+end
+
 local function firstDue()
   return tonumber(redis.call('ZRANGE', due, '0', '0', 'WITHSCORES')[2])
 end
@@ -60,6 +66,9 @@ local function raiseFloor(given)
     floor = tonumber(given)
     redis.call('ZADD', receipts, '-' .. given, 'floor')
     redis.call('ZREMRANGEBYSCORE', receipts, '0', '(' .. given)
+  else
+    -- It changes nothing, but as the first write it is where a full Redis refuses a new task.
+    redis.call('ZADD', receipts, -floor, 'floor')
   end
   redis.call('PEXPIRE', receipts, '60000')
 end

@@ -220,6 +220,45 @@ class StandaloneCoordinationTest extends CoordinationCases {
     }
 
     @Test
+    void aFullRedisRefusesNewTasksButLetsTheQueueDrain() throws Exception {
+        RedisServer server = closing(RedisServer.start());
+        DelayQueue queue = DelayQueue.of(client(server.uri()), name);
+        queue.schedule("due", Duration.ZERO);
+        String later = queue.schedule("later", Duration.ofHours(1));
+        server.command("CONFIG", "SET", "maxmemory", "1");
+        assertThat(queue.cancel(later)).isTrue();
+        BlockingQueue<Integer> attempts = new LinkedBlockingQueue<>();
+        closing(queue.consumer().retryDelay(Duration.ofMillis(1)).start(task -> {
+            attempts.add(task.attempt());
+            if (task.attempt() == 1) {
+                throw new IOException("try again");
+            }
+        }));
+        assertThat(List.of(next(attempts), next(attempts))).containsExactly(1, 2);
+        soon().until(() -> queue.size() == 0);
+        assertThatThrownBy(() -> queue.schedule("more", Duration.ZERO)).hasMessageContaining("OOM");
+    }
+
+    @Test
+    void leavingDoesNotWaitForACallbackThatHasOutlastedItsPatience() throws Exception {
+        CompletableFuture<Boolean> elected = new CompletableFuture<>();
+        CompletableFuture<Boolean> stuck = new CompletableFuture<>();
+        closing(() -> stuck.complete(true));
+        LockClient client = client();
+        LeaderElection election = LeaderElection.join(client, name, term -> {
+            elected.complete(true);
+            stuck.join();
+        });
+        get(elected);
+        client.close();
+        get(inBackground(() -> {
+            election.close();
+            return true;
+        }));
+        assertThat(election.isLeader()).isFalse();
+    }
+
+    @Test
     void aTaskOfAnotherFormatIsKeptAsADeadLetter() {
         DelayQueue queue = DelayQueue.of(client(), name);
         String id = queue.schedule("x", Duration.ZERO);

@@ -78,7 +78,7 @@ public final class Candidate {
         if (present == null && waiter != null) {
             engine.cancel(waiter);
         }
-        if (present == null || present.isCallback(Thread.currentThread())) {
+        if (present == null || present.overstayed || present.isCallback(Thread.currentThread())) {
             outcome.succeed(true);
         } else {
             leavers.add(outcome);
@@ -117,6 +117,7 @@ public final class Candidate {
         private boolean announced;
         private boolean failed;
         private boolean releasing;
+        private boolean overstayed;
 
         Term(LeaseHandle lease) {
             this.lease = lease;
@@ -166,7 +167,7 @@ public final class Candidate {
             }
             over = true;
             // A callback that never returns must not keep the lock from everyone else.
-            patience = loop.deadlineIn(engine.settings().leaseTime().toNanos(), () -> closeLease(this::tellLeavers));
+            patience = loop.deadlineIn(engine.settings().leaseTime().toNanos(), () -> closeLease(this::stopWaiting));
             if (announced) {
                 loop.callback(this::revoke);
             } else {
@@ -201,6 +202,11 @@ public final class Candidate {
         private void closeLease(Runnable then) {
             releasing = true;
             lease.end(Outcomes.of(closed -> then.run(), lost -> then.run()));
+        }
+
+        private void stopWaiting() {
+            overstayed = true;
+            tellLeavers();
         }
 
         private void tellLeavers() {
