@@ -37,7 +37,7 @@ public final class Delivery implements Store, Hold.Holder {
     private final long token;
     private final Errand errand;
     private @Nullable Hold hold;
-    private Verb verdict = Verb.RETURN;
+    private @Nullable Verb verdict;
     private long verdictMicros;
     private String reason = "";
     private boolean begun;
@@ -122,9 +122,6 @@ public final class Delivery implements Store, Hold.Holder {
 
     @Override
     public void onLost(LossReason why) {
-        if (begun && why != LossReason.CLIENT_CLOSED) {
-            verdict = Verb.RETRY;
-        }
         if (begun) {
             tasks.engine.loop().callback(errand::interrupt);
         }
@@ -138,6 +135,10 @@ public final class Delivery implements Store, Hold.Holder {
 
     @Override
     public void release(Claim task, Callback<Boolean> callback) {
+        if (verdict == null) {
+            // The lease was lost, and its release can come before onLost does.
+            verdict = begun && !tasks.engine.isClosed() ? Verb.RETRY : Verb.RETURN;
+        }
         tasks.settle(verdict, task, verdictMicros, reason, callback.from(reply -> reply.number() == 1));
     }
 
