@@ -77,7 +77,12 @@ class CoordinationPropertiesTest {
         holds(workload, DATA_KEPT);
         breaks(workload, QueueWorkloads.NONE_EARLY, "micros() + time or time", "micros() or time");
         breaks(workload, QueueWorkloads.NONE_LOST, "verb == 'DONE' and mark == '='", "mark == '='");
-        breaks(workload, QueueWorkloads.NONE_TWICE, "elseif redis.call('ZSCORE', receipts, number)", "elseif false");
+        // The floor alone refuses a repeat once its reply is in, so only a late reply puts the receipt to work.
+        WrongLua noReceipt = new WrongLua("elseif redis.call('ZSCORE', receipts, number)", "elseif false");
+        fails(
+                new Harness(noReceipt::topology, workload),
+                ALL.only(Kind.REPEAT, Kind.DELAY_REPLIES),
+                QueueWorkloads.NONE_TWICE);
     }
 
     @Test
@@ -106,9 +111,13 @@ class CoordinationPropertiesTest {
         fails(new Harness(new WrongLua(right, wrong)::topology, workload), property);
     }
 
-    /** Runs schedules one by one, since shrinking the failure would only take time. */
     private static void fails(Harness harness, String property) {
-        assertThatThrownBy(() -> IntStream.rangeClosed(1, 200).forEach(seed -> harness.run(REPEATS.generate(seed))))
+        fails(harness, REPEATS, property);
+    }
+
+    /** Runs schedules one by one, since shrinking the failure would only take time. */
+    private static void fails(Harness harness, Schedules schedules, String property) {
+        assertThatThrownBy(() -> IntStream.rangeClosed(1, 200).forEach(seed -> harness.run(schedules.generate(seed))))
                 .isInstanceOfSatisfying(
                         SimulationFailure.class,
                         failure -> assertThat(failure.property())
