@@ -14,7 +14,7 @@ import java.util.function.Consumer;
  *
  * <p>A key is any text of up to 4,096 characters. An encoded value has up to 16 MiB. A loader runs on the thread of one
  * of the callers that need it. When Redis cannot answer, reads go to the loader, merged and capped, and changes throw
- * {@link LockUnavailableException}. After this cache or its client is closed, calls throw
+ * {@link dev.leasehold.LockUnavailableException}. After this cache or its client is closed, calls throw
  * {@link IllegalStateException}.
  */
 public interface GuardedCache<V> extends AutoCloseable {
@@ -60,9 +60,9 @@ public interface GuardedCache<V> extends AutoCloseable {
      * Runs the database write, then stores the value. Writes of one key run one at a time across all processes, and the
      * cache never ends up with an earlier one's value. If the write throws, the key is invalidated.
      *
-     * @throws LockTimeoutException if earlier writes of the key outlast {@code maxWait}; nothing has been written
-     * @throws LockUnavailableException if Redis cannot answer; the message says so if the write had already run
-     * @throws LeaseLostException if the write outlived its lock, and so may have overlapped with another
+     * @throws dev.leasehold.LockTimeoutException if earlier writes of the key outlast {@code maxWait}; nothing has been written
+     * @throws dev.leasehold.LockUnavailableException if Redis cannot answer; the message says so if the write had already run
+     * @throws dev.leasehold.LeaseLostException if the write outlived its lock, and so may have overlapped with another
      */
     <E extends Exception> void write(String key, V value, LockClient.Action<E> databaseWrite)
             throws E, InterruptedException;

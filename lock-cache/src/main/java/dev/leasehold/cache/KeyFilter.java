@@ -29,8 +29,8 @@ public interface KeyFilter {
     /**
      * Replaces the filter with one of the listed keys and of those added meanwhile. The old one stays in use until then.
      *
-     * @throws LockTimeoutException if another rebuild is still running after the cache's {@code maxWait}
-     * @throws LockUnavailableException if Redis cannot answer, or lost the unfinished filter
+     * @throws dev.leasehold.LockTimeoutException if another rebuild is still running after the cache's {@code maxWait}
+     * @throws dev.leasehold.LockUnavailableException if Redis cannot answer, or lost the unfinished filter
      */
     <E extends Exception> void rebuild(Lister<E> lister) throws E, InterruptedException;
 
