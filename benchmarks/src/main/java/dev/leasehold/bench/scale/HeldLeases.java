@@ -46,12 +46,18 @@ final class HeldLeases {
 
             long lostInAll = closeAll(leases);
             return Map.of(
-                    LOST, (double) Math.max(missing, invalid),
-                    LOST_CLOSING, (double) (lostInAll - invalid),
-                    HEAP, (double) heap / count,
-                    THREADS, (double) threads,
-                    ACQUIRE, acquireMicros / count,
-                    REDIS_CPU, cpuMicros / count / (hold.toMillis() / 1e3));
+                    LOST,
+                    (double) Math.max(missing, invalid),
+                    LOST_CLOSING,
+                    (double) (lostInAll - invalid),
+                    HEAP,
+                    (double) heap / count,
+                    THREADS,
+                    (double) threads,
+                    ACQUIRE,
+                    acquireMicros / count,
+                    REDIS_CPU,
+                    cpuMicros / count / (hold.toMillis() / 1e3));
         }
     }
 
