@@ -17,9 +17,15 @@ import org.jspecify.annotations.Nullable;
  * methods are for use inside a step.
  */
 public final class Loop {
+    private static final int MAX_NEW_TIMERS = 4096;
+
     private final Environment environment;
     private final long origin;
     private final TreeSet<Timer> timers = new TreeSet<>();
+
+    /** Nearly all timers are cancelled within moments, so they are sorted into the rest only when that is needed. */
+    private final List<Timer> newTimers = new ArrayList<>();
+
     private final Map<Class<?>, Object> parts = new ConcurrentHashMap<>();
     private long timersMade;
     private long alarmAt = Long.MAX_VALUE;
@@ -107,7 +113,10 @@ public final class Loop {
     /** Runs {@code step} in the loop at the given {@link #now()}. */
     public Timer at(long time, Runnable step) {
         Timer timer = new Timer(time, timersMade++, step);
-        timers.add(timer);
+        if (newTimers.size() == MAX_NEW_TIMERS) {
+            sortNewTimers();
+        }
+        newTimers.add(timer);
         if (time < alarmAt) {
             setAlarm(time);
         }
@@ -141,9 +150,10 @@ public final class Loop {
     /** Runs the pending deadlines. No timer is sure to fire after this. */
     public void close() {
         closed = true;
+        sortNewTimers();
         for (Timer timer : List.copyOf(timers)) {
-            if (timer.isDeadline && timers.remove(timer)) {
-                timer.step.run();
+            if (timer.isDeadline) {
+                fire(timer);
             }
         }
         after(environment::close);
@@ -152,7 +162,10 @@ public final class Loop {
     /** Leaves the alarm as it is: ringing for nothing now and then is cheaper than waking its thread per lease. */
     public void cancel(@Nullable Timer timer) {
         if (timer != null) {
-            timers.remove(timer);
+            timer.step = null;
+            if (timer.isSorted) {
+                timers.remove(timer);
+            }
         }
     }
 
@@ -192,17 +205,33 @@ public final class Loop {
         long now = now();
         alarmAt = Long.MIN_VALUE;
         try {
+            sortNewTimers();
             while (!timers.isEmpty() && timers.first().time <= now) {
-                Timer due = timers.first();
-                timers.remove(due);
-                due.step.run();
+                fire(timers.first());
+                sortNewTimers();
             }
         } finally {
+            sortNewTimers();
             alarmAt = Long.MAX_VALUE;
             if (!timers.isEmpty()) {
                 setAlarm(timers.first().time);
             }
         }
+    }
+
+    private void fire(Timer timer) {
+        Runnable step = timer.step;
+        cancel(timer);
+        if (step != null) {
+            step.run();
+        }
+    }
+
+    private void sortNewTimers() {
+        for (Timer timer : newTimers) {
+            timer.isSorted = timer.step != null && timers.add(timer);
+        }
+        newTimers.clear();
     }
 
     private void setAlarm(long time) {
@@ -214,7 +243,8 @@ public final class Loop {
     public static final class Timer implements Comparable<Timer> {
         private final long time;
         private final long sequence;
-        private final Runnable step;
+        private @Nullable Runnable step;
+        private boolean isSorted;
         private boolean isDeadline;
 
         private Timer(long time, long sequence, Runnable step) {
