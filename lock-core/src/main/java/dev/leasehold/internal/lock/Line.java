@@ -34,6 +34,9 @@ final class Line {
     void join(Waiter waiter) {
         waiter.line = this;
         waiter.startedAt = engine.loop.now();
+        if (tenure != null || !waiters.isEmpty()) {
+            waiter.outcome.expectDelay();
+        }
         waiters.add(waiter);
         engine.waiters++;
         if (waiter.waitNanos > 0) {
@@ -76,6 +79,7 @@ final class Line {
         holder = other;
         failure = null;
         if (isPatient()) {
+            first().outcome.expectDelay();
             refuseOverdue();
             return;
         }

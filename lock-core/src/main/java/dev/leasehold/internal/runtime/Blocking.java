@@ -15,6 +15,7 @@ public final class Blocking<T> implements Outcome<T> {
     private @Nullable T value;
     private @Nullable Supplier<? extends RuntimeException> error;
     private volatile boolean done;
+    private volatile boolean delayed;
     private volatile boolean parked;
 
     public Blocking(Loop loop) {
@@ -40,6 +41,11 @@ public final class Blocking<T> implements Outcome<T> {
         finish();
     }
 
+    @Override
+    public void expectDelay() {
+        delayed = true;
+    }
+
     public T await() throws InterruptedException {
         if (!waitUntilInterrupted()) {
             throw new InterruptedException();
@@ -59,7 +65,7 @@ public final class Blocking<T> implements Outcome<T> {
     }
 
     private boolean waitUntilInterrupted() {
-        Yielding.until(() -> done, MOST_YIELDS);
+        Yielding.until(() -> done || delayed, MOST_YIELDS);
         while (!done) {
             if (Thread.interrupted()) {
                 return false;

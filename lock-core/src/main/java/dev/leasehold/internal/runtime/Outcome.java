@@ -9,6 +9,9 @@ public interface Outcome<T> {
     /** The exception is made later, outside the loop, so that a blocking caller gets its own stack trace. */
     void fail(Supplier<? extends RuntimeException> error);
 
+    /** A hint that the result depends on someone else's work, so that a waiting thread had better sleep. */
+    default void expectDelay() {}
+
     /** For a call that nobody waits for. */
     static <T> Outcome<T> ignored() {
         return new Outcome<>() {
