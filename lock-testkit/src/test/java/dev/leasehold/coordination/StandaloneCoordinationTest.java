@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.leasehold.Lease;
 import dev.leasehold.LeaseLostException;
 import dev.leasehold.LockClient;
+import dev.leasehold.LockUnavailableException;
 import dev.leasehold.LossReason;
 import dev.leasehold.testkit.FaultProxy;
 import dev.leasehold.testkit.RedisServer;
@@ -39,6 +40,24 @@ class StandaloneCoordinationTest extends CoordinationCases {
         assertThat(reader.isValid()).isTrue();
         REDIS.command("DEL", "lock:~lh:rw:" + name);
         assertThat(get(reader.lost().toCompletableFuture())).isEqualTo(LossReason.REVOKED);
+    }
+
+    @Test
+    void aConsumerClosesAfterItsClientClosedBetweenTwoRetries() throws Exception {
+        try (FaultProxy proxy = FaultProxy.to(REDIS)) {
+            proxy.refuse();
+            LockClient client = LockClient.builder()
+                    .uri(proxy.uri())
+                    .commandTimeout(Duration.ofMillis(1))
+                    .connectLazily()
+                    .build();
+            TaskConsumer consumer = DelayQueue.of(client, name).consume(task -> {});
+            try (client) {
+                // Meanwhile the consumer's retries back off.
+                assertThatThrownBy(() -> client.acquire(name, BRIEF)).isInstanceOf(LockUnavailableException.class);
+            }
+            assertThat(CompletableFuture.runAsync(consumer::close)).succeedsWithin(LONG);
+        }
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.leasehold.internal.coordination;
 
+import dev.leasehold.internal.Limits;
 import dev.leasehold.internal.Text;
 import dev.leasehold.internal.lock.Engine;
 import dev.leasehold.internal.lock.Owner;
@@ -199,6 +200,7 @@ public final class Puller implements Callback<Reply> {
         Pull ended = Objects.requireNonNull(pull);
         pull = null;
         ended.retry.stop();
+        loop.cancel(ended.atClose);
         ended.ticket.close();
         engine.countUnfinished(-1);
     }
@@ -208,6 +210,12 @@ public final class Puller implements Callback<Reply> {
         final Owner owner = engine.owners().next();
         final TaskHub.Ticket ticket = tasks.openTicket();
         final Retry<Reply> retry;
+
+        /** A retry's timer does not outlive the client, and a stop waits for the end of this claim. */
+        final Loop.Timer atClose = loop.deadlineIn(Limits.FOREVER.toNanos(), () -> {
+            endPull();
+            advance();
+        });
 
         Pull(int count) {
             // Well within the lease, so that a lost reply does not cost its tasks an attempt.
