@@ -23,7 +23,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The public API over an {@link Engine} and a {@link Backend}, and the other modules' way to reach them. */
@@ -78,11 +77,6 @@ public final class DefaultLockClient implements LockClient {
 
     public Backend backend() {
         return backend;
-    }
-
-    /** Returns this client's one instance of a type, which is made on first use. */
-    public <T> T part(Class<T> type, Supplier<T> make) {
-        return loop.part(type, make);
     }
 
     /** Returns the one deployment, which {@code feature} needs. */

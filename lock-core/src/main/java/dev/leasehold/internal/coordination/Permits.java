@@ -41,8 +41,9 @@ public final class Permits {
 
     public static Permits of(DefaultLockClient client, String feature) {
         Redis redis = client.redis(feature);
-        return client.part(
-                Permits.class, () -> new Permits(redis, client.engine().offers()));
+        return client.engine()
+                .loop()
+                .part(Permits.class, () -> new Permits(redis, client.engine().offers()));
     }
 
     public Store semaphore(int permits, int limit) {

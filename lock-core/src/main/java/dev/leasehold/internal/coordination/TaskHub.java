@@ -37,7 +37,7 @@ final class TaskHub implements Subscriber {
 
     static TaskHub of(DefaultLockClient client, String feature) {
         Redis redis = client.redis(feature);
-        return client.part(TaskHub.class, () -> new TaskHub(redis, client.engine()));
+        return client.engine().loop().part(TaskHub.class, () -> new TaskHub(redis, client.engine()));
     }
 
     /** Ids of one client sort in the order in which they were made, which breaks ties between due times. */
