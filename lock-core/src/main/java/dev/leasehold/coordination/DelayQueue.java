@@ -12,7 +12,6 @@ import dev.leasehold.internal.runtime.Blocking;
 import dev.leasehold.internal.runtime.Loop;
 import dev.leasehold.internal.runtime.Outcome;
 import dev.leasehold.internal.runtime.Promise;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -154,9 +153,6 @@ public final class DelayQueue {
     }
 
     private static byte[] utf8(String payload) {
-        if (!StandardCharsets.UTF_8.newEncoder().canEncode(Limits.present("payload", payload))) {
-            throw new IllegalArgumentException("payload is not valid Unicode: it has half of a surrogate pair");
-        }
-        return Text.bytes(payload);
+        return Text.bytes(Limits.unicode("payload", payload));
     }
 }

@@ -30,11 +30,17 @@ public final class Limits {
             throw new IllegalArgumentException(
                     "name is too long: " + given.length() + " characters, and the limit is " + MAX_NAME_CHARS);
         }
-        if (hasLoneSurrogate(given)) {
-            throw new IllegalArgumentException("name is not valid Unicode: it has half of a surrogate pair");
-        }
+        unicode("name", given);
         if (given.startsWith(RESERVED)) {
             throw new IllegalArgumentException("name must not start with the reserved \"" + RESERVED + "\"");
+        }
+        return given;
+    }
+
+    public static String unicode(String what, @Nullable String text) {
+        String given = present(what, text);
+        if (Text.indexOfLoneSurrogate(given) >= 0) {
+            throw new IllegalArgumentException(what + " is not valid Unicode: it has half of a surrogate pair");
         }
         return given;
     }
@@ -64,16 +70,6 @@ public final class Limits {
             throw new NullPointerException(what + " must not be null");
         }
         return value;
-    }
-
-    /** UTF-8 would turn it into "?", and so into another lock's key. */
-    private static boolean hasLoneSurrogate(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private static Duration atLeast(String what, @Nullable Duration duration, Duration least, String purpose) {

@@ -24,6 +24,16 @@ public final class Text {
         return quoted.append(cut ? "...\"" : "\"").toString();
     }
 
+    /** Returns -1 if there is none. UTF-8 would turn it into "?", and so one text into another. */
+    public static int indexOfLoneSurrogate(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
+                return i - 1;
+            }
+        }
+        return -1;
+    }
+
     public static String of(Duration duration) {
         return duration.toMillis() + " ms";
     }

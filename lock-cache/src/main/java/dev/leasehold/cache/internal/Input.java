@@ -1,6 +1,7 @@
 package dev.leasehold.cache.internal;
 
 import dev.leasehold.internal.Limits;
+import dev.leasehold.internal.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -32,12 +33,10 @@ public final class Input {
         return number;
     }
 
-    /** UTF-8 would turn half of a surrogate pair into a question mark, and so one text into another. */
     public static String wellFormed(String what, String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i)) && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
-                throw new IllegalArgumentException(what + " has half of a surrogate pair at index " + (i - 1));
-            }
+        int at = Text.indexOfLoneSurrogate(text);
+        if (at >= 0) {
+            throw new IllegalArgumentException(what + " has half of a surrogate pair at index " + at);
         }
         return text;
     }

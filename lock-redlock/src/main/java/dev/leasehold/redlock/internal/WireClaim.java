@@ -20,7 +20,7 @@ final class WireClaim {
         byte[] name = Text.bytes(claim.name());
         lockAndQueue = new byte[][] {keys.lock(name), Keys.join(queuePrefix, name)};
         owner = claim.owner().bytes();
-        // From the bytes, since strings that differ only in broken surrogates are one key.
+        // Part of the stored format: every client must pick the same counter for a name.
         counter = Text.bytes(Math.floorMod(Arrays.hashCode(name), COUNTERS));
         leaseMillis = claim.leaseMillis();
         lease = Text.bytes(leaseMillis);
