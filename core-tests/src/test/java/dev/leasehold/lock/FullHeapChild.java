@@ -9,15 +9,20 @@ import dev.leasehold.LockClient;
 import dev.leasehold.LockOptions;
 import dev.leasehold.LockUnavailableException;
 import dev.leasehold.LossReason;
+import dev.leasehold.coordination.DelayQueue;
+import dev.leasehold.coordination.LeaderElection;
 import dev.leasehold.spi.ClientSpi;
 import dev.leasehold.spi.Operation;
 import dev.leasehold.spi.Reply;
 import dev.leasehold.spi.Request;
 import dev.leasehold.spi.support.Text;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
@@ -27,8 +32,10 @@ public final class FullHeapChild {
     private static final List<String> NAMES =
             IntStream.range(0, 500).mapToObj(i -> "deep:" + i).toList();
     private static final long FULL_NANOS = ofMillis(1500).toNanos();
+    private static final long LONG_FULL_NANOS = ofMillis(3800).toNanos();
 
     private static volatile boolean stop;
+    private static volatile boolean wasFull;
     private static int names;
     private static int successes;
 
@@ -39,17 +46,20 @@ public final class FullHeapChild {
 
     public static void main(String[] args) throws Exception {
         List<LockClient> clients = new ArrayList<>();
-        for (int i = 0; i < CLIENTS; i++) {
+        // Each client's threads ask for memory while there is none, and each time costs a full collection.
+        int count = args[0].equals("outlast") ? 1 : CLIENTS;
+        for (int i = 0; i < count; i++) {
             clients.add(
                     LockClient.builder().uri(args[1]).leaseTime(ofMillis(900)).build());
         }
         switch (args[0]) {
             case "fill" -> workWhileTheHeapIsFull(clients);
+            case "outlast" -> returnFromCallbacksWhileTheHeapStaysFull(clients.get(0));
             case "recurse" -> workAtTheEndOfTheStack(clients.get(0));
             case "read" -> readMoreThanFits(clients.get(0));
             default -> throw new IllegalArgumentException(args[0]);
         }
-        for (int i = 0; i < CLIENTS; i++) {
+        for (int i = 0; i < count; i++) {
             clients.get(i).acquire("shared", PATIENCE).close();
             clients.get(i).acquire("own:" + i, PATIENCE).close();
             clients.get(i).close();
@@ -77,7 +87,7 @@ public final class FullHeapChild {
                     .lost());
             waits.add(client.acquireAsync("fixed:" + i, PATIENCE));
         }
-        fillTheHeap();
+        fillTheHeap(FULL_NANOS, 0);
         stop = true;
         for (Thread worker : workers) {
             worker.join();
@@ -86,6 +96,48 @@ public final class FullHeapChild {
             resultOf(losses.get(i));
             // It may have been granted and lost, or have failed. It must not be left waiting.
             resultOf(waits.get(i).handle((lease, error) -> true));
+        }
+    }
+
+    /** The callbacks' threads wait for memory to go on with, and give up before it comes. */
+    private static void returnFromCallbacksWhileTheHeapStaysFull(LockClient client) throws Exception {
+        resultOf(client.acquire("warm-up", PATIENCE, LockOptions.fixedLease(ofMillis(100)))
+                .lost());
+        Semaphore terms = new Semaphore(0);
+        Semaphore revocations = new Semaphore(0);
+        Semaphore deliveries = new Semaphore(0);
+        LeaderElection.join(client, "leader", new LeaderElection.Listener() {
+            @Override
+            public void elected(Lease term) {
+                returnOnceFull(terms);
+            }
+
+            @Override
+            public void revoked(Lease term) {
+                revocations.release();
+            }
+        });
+        DelayQueue queue = DelayQueue.of(client, "tasks");
+        queue.consume(task -> returnOnceFull(deliveries));
+        queue.schedule("task", Duration.ZERO);
+        terms.acquire();
+        deliveries.acquire();
+        fillTheHeap(LONG_FULL_NANOS, 200_000_000);
+        expect(deliveries, "second delivery");
+        expect(revocations, "end of the first term");
+        expect(terms, "second term");
+    }
+
+    private static void returnOnceFull(Semaphore calls) {
+        calls.release();
+        while (!wasFull) {
+            LockSupport.parkNanos(1_000_000);
+        }
+    }
+
+    private static void expect(Semaphore calls, String what) throws InterruptedException {
+        if (!calls.tryAcquire(PATIENCE.toNanos(), TimeUnit.NANOSECONDS)) {
+            throw new AssertionError("There was no " + what);
         }
     }
 
@@ -101,7 +153,7 @@ public final class FullHeapChild {
     }
 
     /** It goes on taking whatever the clients free, until the time is up. */
-    private static void fillTheHeap() {
+    private static void fillTheHeap(long nanos, long pauseNanos) {
         int size = 1 << 16;
         long until = 0;
         while (size > 1 || until - System.nanoTime() > 0) {
@@ -112,7 +164,10 @@ public final class FullHeapChild {
             } catch (OutOfMemoryError full) {
                 if (size > 1) {
                     size /= 16;
-                    until = System.nanoTime() + FULL_NANOS;
+                    until = System.nanoTime() + nanos;
+                } else {
+                    wasFull = true;
+                    LockSupport.parkNanos(pauseNanos);
                 }
             }
         }

@@ -37,6 +37,11 @@ class InternalErrorTest extends Rig {
     }
 
     @Test
+    void aCandidateAndAConsumerGoOnAfterTheHeapWasFullForLong() throws Exception {
+        smallProcess("outlast").awaitLine("done", PATIENCE.multipliedBy(2));
+    }
+
+    @Test
     void aReplyThatDoesNotFitInTheHeapFailsOnlyItsOwnCall() throws Exception {
         redis().command("SETRANGE", "huge", "40000000", "x");
         JavaProcess child = smallProcess("read");

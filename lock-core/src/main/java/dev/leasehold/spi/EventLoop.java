@@ -52,6 +52,12 @@ public interface EventLoop {
     /** As {@link #callback}, with no limit on the threads: for tasks whose number the caller bounds, or that never block. */
     void work(Runnable task);
 
+    /**
+     * As {@link #work(Runnable)}, for a task that the loop waits to hear from. Any task can throw when the heap is full.
+     * If this one does, the step {@code ifItThrows} runs once there is memory.
+     */
+    void work(Runnable task, Runnable ifItThrows);
+
     /** Makes a future to hand to users' code. For any thread. */
     <T extends @Nullable Object> CompletableFuture<T> newFuture();
 

@@ -123,7 +123,7 @@ public final class Candidate {
     private void begin(ManagedLease lease) {
         Term next = new Term(lease);
         Runnable end = next::end;
-        loop.work(next::announce);
+        loop.work(next::announce, next::afterElected);
         // Nothing below can throw, so a term that has begun is always announced.
         lease.whenEnded(end);
         term = next;
@@ -187,7 +187,13 @@ public final class Candidate {
         private final Interruptible revoked = new Interruptible();
         private EventLoop.@Nullable Timer releaseDeadline;
 
+        // Set on callback threads. They need no memory, so they are right even if that thread then fails.
+        private volatile boolean electedWasCalled;
+        private volatile boolean electedReturned;
+        private volatile boolean revokedWasCalled;
+
         private boolean failed;
+        private boolean revoking;
         private boolean releasing;
 
         Term(ManagedLease lease) {
@@ -200,32 +206,32 @@ public final class Candidate {
 
         /** On a callback thread. */
         void announce() {
-            boolean[] called = {false};
             Optional<Throwable> error = elected.run(() -> {
                 if (!isOver() && lease.isValid()) {
-                    called[0] = true;
+                    electedWasCalled = true;
                     onElected.accept(lease);
+                    electedReturned = true;
                 }
             });
-            if (!called[0]) {
-                loop.run(this::release);
-                return;
-            }
-            boolean threw = error.isPresent() && !isOver();
-            if (threw) {
+            if (electedWasCalled && error.isPresent() && !isOver()) {
                 LOG.error("The leader of {} steps down, because its callback failed", Text.quote(name), error.get());
             }
-            loop.run(() -> {
-                failed = threw;
-                if (isOver()) {
-                    loop.work(this::revoke);
-                    return;
-                }
+            loop.run(this::afterElected);
+        }
+
+        /** Safe to repeat. */
+        void afterElected() {
+            if (!electedWasCalled) {
+                release();
+            } else if (isOver()) {
+                startRevoking();
+            } else {
+                failed = !electedReturned;
                 phase = Phase.LEADING;
-                if (threw) {
+                if (failed) {
                     end();
                 }
-            });
+            }
         }
 
         boolean isOver() {
@@ -240,7 +246,7 @@ public final class Candidate {
             // A callback that never returns must not keep the lock from everyone else.
             releaseDeadline = loop.deadlineIn(client.leaseTime().toNanos(), () -> closeLease(this::stopWaiting));
             if (phase == Phase.LEADING) {
-                loop.work(this::revoke);
+                startRevoking();
             } else {
                 loop.work(elected::interrupt);
             }
@@ -256,9 +262,28 @@ public final class Candidate {
             }
         }
 
+        private void startRevoking() {
+            if (!revoking) {
+                loop.work(this::revoke, this::onRevokeFailed);
+                revoking = true;
+            }
+        }
+
+        private void onRevokeFailed() {
+            if (revokedWasCalled) {
+                release();
+            } else {
+                revoking = false;
+                startRevoking();
+            }
+        }
+
         /** On a callback thread, which also carries the release. */
         private void revoke() {
-            revoked.run(() -> onRevoked.accept(lease))
+            revoked.run(() -> {
+                        revokedWasCalled = true;
+                        onRevoked.accept(lease);
+                    })
                     .ifPresent(error -> LOG.error("The revoked callback of {} failed", Text.quote(name), error));
             loop.drive(this::release);
         }
@@ -286,7 +311,6 @@ public final class Candidate {
         }
 
         private void closeLease(Runnable then) {
-
             lease.end(Outcome.of(closed -> then.run(), lost -> then.run()));
         }
 

@@ -157,6 +157,19 @@ public final class Loop implements EventLoop {
     }
 
     @Override
+    public void work(Runnable task, Runnable ifItThrows) {
+        // Made now, since there may be no memory when it is needed.
+        Action fallback = new Action(() -> run(() -> contain(ifItThrows)));
+        work(() -> {
+            try {
+                task.run();
+            } catch (Throwable e) {
+                retryLater(fallback, e);
+            }
+        });
+    }
+
+    @Override
     public void log(Runnable call) {
         after(() -> environment.log(call));
     }
@@ -328,12 +341,16 @@ public final class Loop implements EventLoop {
             try {
                 action.task.run();
             } catch (Throwable e) {
-                synchronized (this) {
-                    recovery.retryLater(action, e);
-                }
-                environment.fault(e);
+                retryLater(action, e);
             }
         }
+    }
+
+    private void retryLater(Action action, Throwable thrown) {
+        synchronized (this) {
+            recovery.retryLater(action, thrown);
+        }
+        environment.fault(thrown);
     }
 
     /** If this throws, the environment rings again. */

@@ -157,6 +157,11 @@ public final class Delivery implements GrantStore, Grant.Holder {
         loop.work(handling::interrupt);
     }
 
+    /** Inside the loop, when the handler's thread could not end this. If that had begun, the attempt counts. */
+    void giveUp() {
+        finish(Map.of());
+    }
+
     public boolean isLastAttempt(Item item) {
         return item.attempt >= poller.policy.maxAttempts();
     }

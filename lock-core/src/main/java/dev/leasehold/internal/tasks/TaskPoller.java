@@ -162,7 +162,7 @@ public final class TaskPoller implements Callback<Reply> {
         for (int i = 0; i < items.size(); i += together) {
             Delivery delivery = new Delivery(this, owner, items.subList(i, i + together), reply);
             unhandled.add(delivery);
-            loop.work(() -> handler.accept(delivery));
+            loop.work(() -> handler.accept(delivery), delivery::giveUp);
         }
     }
 

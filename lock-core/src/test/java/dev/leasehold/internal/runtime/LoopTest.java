@@ -33,6 +33,16 @@ class LoopTest {
     }
 
     @Test
+    void workThatThrowsIsFollowedByItsOwnStepOnce() {
+        loop.run(() -> {
+            loop.work(LoopTest::explode, note("after the one that threw"));
+            loop.work(() -> {}, note("after the one that returned"));
+        });
+        environment.advance(ofSeconds(10));
+        assertThat(events).containsExactly("after the one that threw");
+    }
+
+    @Test
     void aThreadThatMustNotBlockIsGivenNoIo() {
         assertThat(loop.call(() -> loop.offerToCaller(note("I/O")))).isFalse();
     }
