@@ -141,7 +141,8 @@ final class LockWorkloads {
                     world.violate(MINIMUM_HOLD, process.client().name() + " runs the job again");
                 }
                 Ledger.Entry entry = world.ledger().watch(process, lease.get());
-                process.in(actor.workNanos(), () -> {
+                // A job that ends at once leaves its key as it was granted.
+                process.in(actor.random.nextInt(3) == 0 ? 0 : actor.workNanos(), () -> {
                     long validUntil = world.now() + lease.get().remaining().toNanos();
                     entry.close(() -> {
                         if (world.now() < validUntil) {

@@ -147,6 +147,31 @@ class StandaloneCoordinationTest extends CoordinationCases {
     }
 
     @Test
+    void aBriefJobLeavesItsHoldAsItWasGranted() throws Exception {
+        LockClient client = client();
+        // On a busy machine, even an empty job can take too long to count as brief.
+        soon().until(() -> {
+            String job = name + System.nanoTime();
+            assertThat(RunOnce.of(client, job, Duration.ofMinutes(5)).run(lease -> {}))
+                    .isTrue();
+            assertThat((Long) REDIS.command("PTTL", "lock:" + job)).isBetween(300_000L, 304_000L);
+            assertThat(RunOnce.of(client, job, Duration.ofMinutes(5)).run(lease -> {}))
+                    .isFalse();
+            return !String.valueOf(REDIS.command("GET", "lock:" + job)).contains("parked");
+        });
+    }
+
+    @Test
+    void aLongerJobHearsAtItsEndThatItsHoldWasTakenAway() {
+        assertThatThrownBy(() -> RunOnce.of(client(), name, Duration.ofMinutes(5))
+                        .run(lease -> {
+                            REDIS.command("DEL", "lock:" + name);
+                            Thread.sleep(20);
+                        }))
+                .isInstanceOf(LeaseLostException.class);
+    }
+
+    @Test
     void aLongMinimumHoldDoesNotLengthenTheWaitAfterARestart() throws Exception {
         RedisServer server = closing(RedisServer.builder().persistent().start());
         LockClient client = client(server.uri());

@@ -114,7 +114,10 @@ final class PeerParties {
                 (turn, contended) -> executor.executeWithLock(
                         job,
                         new LockConfiguration(
-                                Instant.now(), Party.job(arena, contended), LEASE, PrimitiveRows.MINIMUM_HOLD)),
+                                Instant.now(),
+                                Party.job(arena, contended),
+                                PrimitiveRows.MINIMUM_HOLD.multipliedBy(2),
+                                PrimitiveRows.MINIMUM_HOLD)),
                 jedis::close);
     }
 

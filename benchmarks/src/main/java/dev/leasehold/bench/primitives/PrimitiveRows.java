@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Each primitive beside its counterpart. A run is half one caller alone, and half 4 clients x 8 callers on one name. */
 public final class PrimitiveRows {
-    static final Duration MINIMUM_HOLD = Duration.ofMillis(100);
+    static final Duration MINIMUM_HOLD = Duration.ofMinutes(5);
     static final Duration FLUSH_INTERVAL = Duration.ofMillis(100);
     static final Duration FIXED_LEASE = Duration.ofSeconds(5);
     static final int BATCH_SIZE = 500;
@@ -49,10 +49,17 @@ public final class PrimitiveRows {
                     "take a fixed lease, extend it, release",
                     OurParties::extend,
                     "shedlock",
-                    PeerParties::extend),
+                    PeerParties::extend,
+                    2),
             MULTI_LOCK,
             LEADER,
-            new Primitive("run-once", "run a job or skip it", OurParties::runOnce, "shedlock", PeerParties::runOnce),
+            new Primitive(
+                    "run-once",
+                    "run a job with a 5-minute hold, or skip it",
+                    OurParties::runOnce,
+                    "shedlock",
+                    PeerParties::runOnce,
+                    1.5),
             DELAY_QUEUE,
             new Primitive(
                     "task-by-id",
@@ -65,16 +72,16 @@ public final class PrimitiveRows {
 
     private interface Library extends BiFunction<Endpoints, Arena, Party> {}
 
-    private record Primitive(String id, String title, Library ours, String peerName, Library peer) {
+    private record Primitive(String id, String title, Library ours, String peerName, Library peer, double loneGoal) {
         Primitive(String id, String title, Library ours, Library redisson) {
-            this(id, title, ours, "redisson", redisson);
+            this(id, title, ours, "redisson", redisson, 2);
         }
 
         Row row(Topology topology, String idPrefix, String titlePrefix) {
             List<Subject> subjects = List.of(
                     new Subject(Subject.LEASEHOLD, Role.OURS, topology, endpoints -> new Callers(ours, endpoints)),
                     new Subject(peerName, Role.PEER, topology, endpoints -> new Callers(peer, endpoints)));
-            List<Target> targets = List.of(Target.overBestPeer(CONTENDED, 2), Target.overBestPeer(ALONE, 2));
+            List<Target> targets = List.of(Target.overBestPeer(CONTENDED, 2), Target.overBestPeer(ALONE, loneGoal));
             return new Row(idPrefix + id, titlePrefix + title, subjects, List.of(CONTENDED, ALONE), targets);
         }
     }

@@ -45,6 +45,9 @@ public final class RenewingGrant implements Grant, Callback<GrantStore.Renewal> 
     private long nextToken;
     private long keepUntil;
 
+    /** Before this time, a release has nothing to tell Redis: the key as it was granted is the minimum hold. */
+    private long holdStandsUntil;
+
     /** No renewal takes it past this. */
     private long endsAt;
 
@@ -78,6 +81,10 @@ public final class RenewingGrant implements Grant, Callback<GrantStore.Renewal> 
         nextToken = granted.firstToken();
         lastToken = nextToken + granted.tokens() - 1;
         keepFor(lease.minHoldNanos());
+        if (lease.keyIsTheHold() && !inDoubt && !(claim.store() instanceof StatefulStore)) {
+            // After a longer job, the round trip costs little and shows whether the key was taken away meanwhile.
+            holdStandsUntil = granted.asOf() + LeaseSettings.HOLD_MARGIN_NANOS;
+        }
         endsAt = lease.renewed() ? NO_END : settings.validUntil(granted.asOf(), leaseMillis);
         validUntil = validUntil(settings, granted, lease);
         engine.grants.add(this);
@@ -174,6 +181,7 @@ public final class RenewingGrant implements Grant, Callback<GrantStore.Renewal> 
     /** However this grant ends, its name is to stay taken for this long from now. */
     void keepFor(long nanos) {
         keepUntil = nanos == 0 ? 0 : loop.now() + nanos + settings.driftAllowanceNanos(nanos);
+        holdStandsUntil = 0;
     }
 
     /** Gives up its spare tokens, so that it is released rather than passed to a local waiter. */
@@ -205,7 +213,12 @@ public final class RenewingGrant implements Grant, Callback<GrantStore.Renewal> 
     @Override
     public void release(Consumer<Boolean> done) {
         end();
-        Release.start(engine, claim, inDoubt, keepUntil, held -> done.accept(held || loop.now() >= validUntil));
+        if (loop.now() < holdStandsUntil) {
+            engine.minimumHolds.add(claim, keepUntil);
+            done.accept(true);
+        } else {
+            Release.start(engine, claim, inDoubt, keepUntil, held -> done.accept(held || loop.now() >= validUntil));
+        }
     }
 
     @Override
@@ -315,6 +328,7 @@ public final class RenewingGrant implements Grant, Callback<GrantStore.Renewal> 
     }
 
     private void startRenewal() {
+        holdStandsUntil = 0;
         timer = loop.at(validUntil, this::check);
         long least = MILLISECONDS.toNanos(bound(settings, leaseMillis, leaseMillis)) / 60;
         long patience = Math.max((validUntil - loop.now()) / 4, least);
