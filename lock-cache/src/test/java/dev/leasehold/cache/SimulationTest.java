@@ -54,8 +54,8 @@ class SimulationTest {
     @CsvSource(
             delimiter = '|',
             quoteCharacter = '"',
-            value = {"if e.owner ~= owner then | e.leaseStamp = stamp if false then", "e.leaseStamp == stamp, | true,"})
-    void theSimulatorCatchesAStoreThatIgnoresItsLeaseOrItsStamp(String right, String wrong) {
+            value = {"if e.owner ~= owner then | e.leaseStamp = stamp if false then", "e.leaseStamp == stamp, | true,", "changedAt[index] <= known | true"})
+    void theSimulatorCatchesAStoreThatIgnoresItsLeaseItsStampOrLaterChanges(String right, String wrong) {
         WrongLua mutant = new WrongLua(Map.of(right, wrong));
         Schedules repeats = FAULTS.only(Kind.REPEAT).maxFaults(4);
         assertThatThrownBy(() -> new Harness(mutant::standalone, CacheWorkload::start).check(repeats, 300, 1))

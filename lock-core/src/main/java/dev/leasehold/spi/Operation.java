@@ -58,8 +58,8 @@ public final class Operation {
     }
 
     /** A script that does the same to each key. A request has any number of keys, and gets a list of their results. */
-    public static Operation perKey(Script script, int slot, byte[][] sharedArgs) {
-        return new Operation(script, slot, false, Layout.PER_KEY, NONE, sharedArgs);
+    public static Operation perKey(Script script, int slot, byte[][] sharedKeys, byte[][] sharedArgs) {
+        return new Operation(script, slot, false, Layout.PER_KEY, sharedKeys, sharedArgs);
     }
 
     /** As {@link #perKey}, reading strings with no script. */

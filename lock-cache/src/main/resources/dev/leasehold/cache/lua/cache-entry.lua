@@ -16,6 +16,13 @@ local function dropLease(entry)
   entry.leaseGeneration, entry.leaseStamp, entry.leaseUntil, entry.waited, entry.owner = '0', '0', '0', '0', ''
 end
 
+-- The stamp tells this lease from one that a late copy of the same request takes after an invalidation.
+local function grantLease(e, owner, millis, generation)
+  local stamp = math.max(micros(), tonumber(e.leaseStamp) + 1, tonumber(e.stamp) + 1, tonumber(e.writer) + 1)
+  e.leaseGeneration, e.leaseStamp, e.leaseUntil, e.owner = generation, text(stamp), text(micros() + millis * 1000), owner
+  return stamp
+end
+
 -- Anything else at the key reads as an empty entry. MGET, unlike GET, does not fail on another type.
 local function read(key)
   local raw = redis.call('MGET', key)[1] or ''

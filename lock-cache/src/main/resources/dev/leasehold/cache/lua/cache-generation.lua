@@ -8,6 +8,7 @@
 --            priorTerm, priorLast  the term before, and the last stamp that this server has from it
 --            priorGeneration  the generation to go back to if a witness vouches for the prior term, or 0
 --            startedAt        when this process started, at the latest
+--          and those of cache-number.lua
 -- ARGV     the channel for changes; the slot's channel for unreplicated changes; then n of each:
 --            the action: 'check', 'changed' (stamps a change), 'unreplicated' (the same, and no replica has it), 'clear'
 --            for how many ms the key must last, or '0' for no expiry

@@ -45,15 +45,13 @@ final class CheckedRead {
         return request;
     }
 
-    /** Answers the present generation, with no read. */
-    void readGeneration(Callback<Long> callback) {
-        caches.spi.retry(
-                this::check, Callback.of(seen -> orAskInFull(seen.generation(), callback), callback::onFailure));
-    }
-
     /** Answers the generation by which to judge the result: at once, unless its check failed or came too early. */
     void generationOf(Result result, Callback<Long> callback) {
-        orAskInFull(result.generation, callback);
+        if (result.generation != 0) {
+            callback.onAnswer(result.generation);
+        } else {
+            generation.check(callback);
+        }
     }
 
     private void check(Callback<Generation.Seen> callback) {
@@ -66,16 +64,6 @@ final class CheckedRead {
             caches.redis.send(latest.request);
         }
         latest.callbacks.add(callback);
-    }
-
-    private void orAskInFull(long confirmed, Callback<Long> callback) {
-        if (confirmed != 0) {
-            callback.onAnswer(confirmed);
-        } else {
-            caches.spi.<Generation.Seen>retry(
-                    attempt -> generation.send(Generation.Action.CHECK, attempt),
-                    callback.from(Generation.Seen::generation));
-        }
     }
 
     /** One attempt's answers. */

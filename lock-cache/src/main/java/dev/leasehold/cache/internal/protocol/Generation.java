@@ -71,6 +71,7 @@ final class Generation {
 
     // What the latest full check showed.
     private String term = "";
+    private long checked;
     private long mark;
     private long clockMicros;
     private long clockAsOf;
@@ -92,6 +93,23 @@ final class Generation {
 
     boolean needsFullCheck() {
         return caches.loop.now() >= nextFullCheckAt;
+    }
+
+    /** Whether the latest full check showed this generation. */
+    boolean wasChecked(long generation) {
+        return generation != 0 && generation == checked;
+    }
+
+    /** Answers the present generation, after a full check. */
+    void check(Callback<Long> callback) {
+        caches.spi.<Seen>retry(attempt -> send(Action.CHECK, attempt), callback.from(Seen::generation));
+    }
+
+    /** One attempt at a full check, if it is time for one. Nobody waits for it. */
+    void checkIfDue() {
+        if (needsFullCheck()) {
+            send(Action.CHECK, Callback.of(seen -> {}, failure -> {}));
+        }
     }
 
     /** Converts a server time to a loop time that is no later. No client's wall clock is involved. */
@@ -165,7 +183,7 @@ final class Generation {
     void recheck() {
         nextFullCheckAt = 0;
         if (!term.isEmpty() && !closed && !caches.spi.isClosed()) {
-            caches.spi.<Seen>retry(attempt -> send(Action.CHECK, attempt), Callback.of(seen -> {}, failure -> {}));
+            check(Callback.of(generation -> {}, failure -> {}));
         }
     }
 
@@ -195,6 +213,7 @@ final class Generation {
     private void learn(Reply reply, String itsTerm) {
         mark = Math.max(itsTerm.equals(term) ? mark : 0, reply.number(3));
         term = itsTerm;
+        checked = reply.number(0);
         clockMicros = reply.number(1);
         clockAsOf = reply.asOf();
         nextFullCheckAt = clockAsOf + FULL_CHECK_NANOS;

@@ -147,8 +147,11 @@ public final class Keyspace {
             byte[][] names = group.stream().map(key -> key.inRedis).toArray(byte[][]::new);
             Shard shard = group.get(0).shard;
             caches.spi.<Reply>retry(
-                    attempt -> shard.generation.change(shard.invalidate, names, Shard.NONE, attempt),
-                    each.from(deleted -> true));
+                    attempt -> shard.numbers.send(shard.invalidate, names, Shard.NONE, attempt),
+                    each.from(deleted -> {
+                        shard.numbers.learn((List<?>) deleted.list().get(0));
+                        return true;
+                    }));
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.leasehold.cache.internal.protocol;
 
+import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.leasehold.spi.Callback;
@@ -19,6 +21,7 @@ import java.util.function.Consumer;
 final class RebuildLease implements ClaimResult {
     private static final byte[] VALUE = Text.bytes("V");
     private static final byte[] ABSENCE = Text.bytes("A");
+    private static final byte[] WRITE = Text.bytes("write");
     private static final byte[] EMPTY = {};
     private static final long FRESH = 0;
     private static final long GRANTED = 1;
@@ -28,25 +31,24 @@ final class RebuildLease implements ClaimResult {
     private final Entry.LeaseId id;
     private final Grant grant;
 
-    private RebuildLease(Store store, Claim claim, ClaimAnswer<?> answer, Reply granted, boolean forChange) {
+    private RebuildLease(Store store, Claim claim, ClaimAnswer<?> answer, long stamp, long asOf) {
         this.store = store;
         this.claim = claim;
-        store.stamp = granted.number(1);
-        store.isChange = forChange;
+        store.stamp = stamp;
         id = new Entry.LeaseId(claim.owner(), store.stamp);
-        grant = answer.keepAlive(granted.asOf(), reason -> {});
+        grant = answer.keepAlive(asOf, reason -> {});
     }
 
     /** Checks the entry and takes its lease in one request. {@code cache-claim.lua} explains the arguments. */
     static void claimForLoad(Key key, long generation, long rejectedStamp, Callback<ClaimResult> callback) {
         Store store = new Store(key);
         Claim claim = store.newClaim();
-        byte[][] args = claimArguments(claim, generation, Long.toString(rejectedStamp));
+        byte[][] args = {claim.owner().bytes(), Text.bytes(claim.leaseMillis()), Text.bytes(generation), Text.bytes(rejectedStamp)};
         CheckedRead read = key.shard.checkedClaim;
         Consumer<ClaimAnswer<CheckedRead.Result>> onAnswer = answer -> {
             Reply reply = answer.value().reply();
             if (reply.number(0) == GRANTED) {
-                callback.onAnswer(new RebuildLease(store, claim, answer, reply, false));
+                callback.onAnswer(new RebuildLease(store, claim, answer, reply.number(1), reply.asOf()));
             } else {
                 answer.decline();
                 read.generationOf(
@@ -58,18 +60,36 @@ final class RebuildLease implements ClaimResult {
                 claim, attempt -> read.send(key.asKeys(), args, attempt), Callback.of(onAnswer, callback::onFailure));
     }
 
-    /** Takes the lease from anyone. A put drops the old value, and a write keeps it until it ends. */
-    static void claimForChange(Key key, boolean isWrite, Callback<RebuildLease> callback) {
+    /** How a change began: with no lease if its value is stored already. The generation is 0 if Redis showed none. */
+    record Begun(@Nullable RebuildLease lease, long generation) {}
+
+    /** Begins a put of the content, or with none a write. {@code cache-change.lua} explains the arguments. */
+    static void beginChange(Key key, Timing timing, @Nullable Content content, Callback<Begun> callback) {
         Store store = new Store(key);
         Claim claim = store.newClaim();
-        byte[][] args = claimArguments(claim, 0, isWrite ? "write" : "put");
         Shard shard = key.shard;
-        // A write's claim has to last, since nothing follows it if the process dies after the database's commit.
-        Consumer<Callback<Reply>> attempt = isWrite
-                ? done -> shard.generation.change(shard.claim, key.asKeys(), args, done)
-                : done -> key.send(shard.claim, args, done);
+        long freshMillis = content == null ? 0 : timing.freshMillis(content, shard.caches.loop.randomLong());
+        byte[][] args = {
+            claim.owner().bytes(),
+            Text.bytes(claim.leaseMillis()),
+            content == null ? WRITE : Text.bytes(shard.numbers.knownGeneration()),
+            Text.bytes(shard.numbers.knownNumber()),
+            Text.bytes(freshMillis),
+            Text.bytes(timing.keepMillis(freshMillis, false)),
+            content == null ? EMPTY : Objects.requireNonNull(content.payload())
+        };
+        Function<ClaimAnswer<Reply>, Begun> onAnswer = answer -> {
+            Reply reply = answer.value();
+            shard.numbers.learn(reply.list());
+            if (reply.number(2) == 0) {
+                answer.decline();
+                return new Begun(null, reply.number(0));
+            }
+            store.isChange = true;
+            return new Begun(new RebuildLease(store, claim, answer, reply.number(2), reply.asOf()), reply.number(0));
+        };
         shard.caches.spi.claim(
-                claim, attempt, callback.from(answer -> new RebuildLease(store, claim, answer, answer.value(), true)));
+                claim, attempt -> shard.numbers.send(shard.putOrWrite, key.asKeys(), args, attempt), callback.from(onAnswer));
     }
 
     Entry.LeaseId id() {
@@ -82,7 +102,6 @@ final class RebuildLease implements ClaimResult {
         CacheClient caches = key.shard.caches;
         byte[] payload = content.payload();
         long freshMillis = timing.freshMillis(content, caches.loop.randomLong());
-        long staleMillis = timing.staleMillis(payload == null);
         key.shard.generation.keepFor(timing.generationMillis(content.ttl()));
         long sentAt = caches.loop.now();
         byte[][] args = {
@@ -92,8 +111,7 @@ final class RebuildLease implements ClaimResult {
             Text.bytes(store.isChange ? 1 : 0),
             Text.bytes(generation),
             Text.bytes(freshMillis),
-            // Even an absence that is not to be cached replaces the value before it.
-            Text.bytes(Math.max(1, freshMillis + staleMillis)),
+            Text.bytes(timing.keepMillis(freshMillis, payload == null)),
             payload == null ? EMPTY : payload
         };
 
@@ -110,12 +128,6 @@ final class RebuildLease implements ClaimResult {
 
     void release(Runnable then) {
         grant.release(held -> then.run());
-    }
-
-    private static byte[][] claimArguments(Claim claim, long generation, String purpose) {
-        return new byte[][] {
-            claim.owner().bytes(), Text.bytes(claim.leaseMillis()), Text.bytes(generation), Text.bytes(purpose)
-        };
     }
 
     private static ClaimResult refusal(Reply reply) {

@@ -81,17 +81,13 @@ public final class RedisLevel {
     }
 
     public void put(Key key, Content content, Callback<Boolean> callback) {
-        keyspace.failedChanges.replace(
-                key.text,
-                done -> Write.begin(
-                        this, key, false, Callback.of(write -> write.commit(content, done), done::onFailure)),
-                callback);
+        keyspace.failedChanges.replace(key.text, done -> Write.put(this, key, content, done), callback);
     }
 
     /** Starts a write-through: until it is committed, the old value is served but no load can store. */
     public void beginWrite(Key key, Callback<Write> callback) {
         // Should this process die after the database's commit, the filter must already know a new row.
-        admit(key, Callback.of(admitted -> Write.begin(this, key, true, callback), callback::onFailure));
+        admit(key, Callback.of(admitted -> Write.begin(this, key, callback), callback::onFailure));
     }
 
     public void clear(Callback<Boolean> callback) {

@@ -11,7 +11,9 @@ final class Shard {
     private static final Script CLAIM = Script.of(Lua.TOKENS, Lua.PUBLISH, ENTRY, CacheLua.file("cache-claim"));
     private static final Script STORE = Script.of(Lua.TOKENS, Lua.PUBLISH, ENTRY, CacheLua.file("cache-store"));
     private static final Script RENEW = Script.of(Lua.TOKENS, ENTRY, CacheLua.file("cache-renew"));
-    private static final Script INVALIDATE = Script.of(Lua.TOKENS, Lua.PUBLISH, CacheLua.file("cache-invalidate"));
+    private static final Lua NUMBER = CacheLua.file("cache-number");
+    private static final Script CHANGE = Script.of(Lua.TOKENS, Lua.PUBLISH, ENTRY, NUMBER, CacheLua.file("cache-change"));
+    private static final Script INVALIDATE = Script.of(Lua.TOKENS, Lua.PUBLISH, NUMBER, CacheLua.file("cache-invalidate"));
     static final byte[][] NONE = {};
 
     final CacheClient caches;
@@ -22,10 +24,11 @@ final class Shard {
     final Generation generation;
     final CheckedRead get;
     final CheckedRead checkedClaim;
-    final Operation claim;
     final Operation store;
     final Operation renew;
-    final Operation invalidate;
+    final ChangeNumbers numbers;
+    final ChangeNumbers.Change putOrWrite;
+    final ChangeNumbers.Change invalidate;
 
     Shard(CacheClient caches, int slot, String name) {
         this.caches = caches;
@@ -36,12 +39,13 @@ final class Shard {
         changes = new ChangeListener(caches, slot, channel, entryPrefix.length);
         generation = new Generation(caches, slot, keys.beside(slot, "cache-generation:" + name), channel);
         byte[][] shared = {channel};
-        claim = Operation.of(CLAIM, slot, NONE, shared);
         store = Operation.of(STORE, slot, NONE, shared);
         renew = Operation.of(RENEW, slot);
-        invalidate = Operation.perKey(INVALIDATE, slot, shared);
+        numbers = new ChangeNumbers(generation, channel);
+        putOrWrite = numbers.change((sharedKeys, args) -> Operation.of(CHANGE, slot, sharedKeys, args));
+        invalidate = numbers.change((sharedKeys, args) -> Operation.perKey(INVALIDATE, slot, sharedKeys, args));
         get = new CheckedRead(generation, Operation.get(slot));
-        checkedClaim = new CheckedRead(generation, claim);
+        checkedClaim = new CheckedRead(generation, Operation.of(CLAIM, slot, NONE, shared));
     }
 
     void close() {

@@ -28,8 +28,13 @@ public record Timing(
         return loadTimeout.toMillis() + entryTtl.toMillis() + staleMillis(false);
     }
 
+    /** How long Redis keeps an entry. Even an absence that is not to be cached replaces the value before it. */
+    long keepMillis(long freshMillis, boolean absent) {
+        return Math.max(1, freshMillis + staleMillis(absent));
+    }
+
     /** How long Redis keeps an entry after it has gone stale. */
-    long staleMillis(boolean absent) {
+    private long staleMillis(boolean absent) {
         return absent ? 0 : Math.max(staleWhileRefreshing.toMillis(), staleOnError.toMillis());
     }
 }

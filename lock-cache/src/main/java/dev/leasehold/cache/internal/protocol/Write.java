@@ -1,47 +1,67 @@
 package dev.leasehold.cache.internal.protocol;
 
+import dev.leasehold.cache.internal.protocol.RebuildLease.Begun;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 import dev.leasehold.spi.Callback;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * A value on its way in from a user. It first takes the key's lease from anyone, then stores under that lease. A plain
- * SET would be one request fewer, but a late copy of it could bring back a value that has since been invalidated.
+ * A value on its way in from a user. A write takes the key's lease from anyone, and later stores under that lease. So
+ * does a put that {@link ChangeNumbers} cannot tell from a late copy of itself.
  */
 public final class Write {
     private final RedisLevel level;
     private final Key key;
-    private final boolean writesThrough;
     private final RebuildLease lease;
     private final long generation;
 
-    private Write(RedisLevel level, Key key, boolean writesThrough, RebuildLease lease, long generation) {
+    private Write(RedisLevel level, Key key, RebuildLease lease, long generation) {
         this.level = level;
         this.key = key;
-        this.writesThrough = writesThrough;
         this.lease = lease;
         this.generation = generation;
     }
 
-    static void begin(RedisLevel level, Key key, boolean writesThrough, Callback<Write> callback) {
+    static void put(RedisLevel level, Key key, Content content, Callback<Boolean> callback) {
+        Callback<Boolean> both = Callback.afterAll(2, level.afterChange(List.of(key), callback));
+        level.admit(key, both);
+        key.shard.generation.keepFor(level.timing.generationMillis(content.ttl()));
+        Consumer<Begun> onBegun = begun -> {
+            RebuildLease lease = begun.lease();
+            if (lease == null) {
+                both.onAnswer(true);
+            } else {
+                lease.store(level.timing, begun.generation(), content, both.from(freshUntil -> true));
+            }
+        };
+        start(level, key, content, Callback.of(onBegun, both::onFailure));
+    }
+
+    static void begin(RedisLevel level, Key key, Callback<Write> callback) {
         Callback<Write> done = level.afterChange(List.of(key), callback);
-        CompletableFuture<RebuildLease> lease = new CompletableFuture<>();
-        long[] generation = {0};
-        // Both requests travel together, and the lease has to be released if only the generation fails.
-        Callback<Boolean> both = Callback.afterAll(
-                2,
-                Callback.of(
-                        answered -> done.onAnswer(new Write(level, key, writesThrough, lease.join(), generation[0])),
-                        failure -> {
-                            var unused = lease.thenAccept(granted -> granted.release(() -> {}));
-                            done.onFailure(failure);
-                        }));
-        level.useShard(key.shard).checkedClaim.readGeneration(both.from(number -> {
-            generation[0] = number;
-            return true;
-        }));
-        RebuildLease.claimForChange(key, writesThrough, both.from(lease::complete));
+        start(level, key, null, done.from(begun -> new Write(level, key, Objects.requireNonNull(begun.lease()), begun.generation())));
+    }
+
+    /** Answers with the generation under which to store, if there is a lease. */
+    private static void start(RedisLevel level, Key key, @Nullable Content content, Callback<Begun> callback) {
+        Generation generation = level.useShard(key.shard).generation;
+        // The check keeps the generation's key alive. It travels with the change, whose outcome does not depend on it.
+        generation.checkIfDue();
+        Consumer<Begun> onBegun = begun -> {
+            RebuildLease lease = begun.lease();
+            if (lease == null || generation.wasChecked(begun.generation())) {
+                callback.onAnswer(begun);
+                return;
+            }
+            generation.check(Callback.of(checked -> callback.onAnswer(new Begun(lease, checked)), failure -> {
+                lease.release(() -> {});
+                callback.onFailure(failure);
+            }));
+        };
+        RebuildLease.beginChange(key, level.timing, content, Callback.of(onBegun, callback::onFailure));
     }
 
     /** Stores the value, unless a later change has taken the lease. */
@@ -49,7 +69,7 @@ public final class Write {
         Callback<Boolean> both = Callback.afterAll(2, level.afterChange(List.of(key), callback));
         level.admit(key, both);
         Consumer<Long> onStored = freshUntil -> {
-            if (writesThrough && freshUntil == Found.NOT_STORED) {
+            if (freshUntil == Found.NOT_STORED) {
                 // Whatever is there now may have been loaded before the database write ended.
                 level.keyspace.invalidate(List.of(key), false, both);
             } else {

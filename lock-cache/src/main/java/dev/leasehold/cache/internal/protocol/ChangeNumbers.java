@@ -1,0 +1,75 @@
+package dev.leasehold.cache.internal.protocol;
+
+import dev.leasehold.spi.Callback;
+import dev.leasehold.spi.Failure;
+import dev.leasehold.spi.Operation;
+import dev.leasehold.spi.Reply;
+import dev.leasehold.spi.Script;
+import dev.leasehold.spi.support.Text;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+
+/**
+ * Lets a put be stored in one round trip, though a late copy of it must not undo a later change.
+ *
+ * <p>Redis numbers a shard's changes, and keeps the latest number for each bucket of keys. A put carries the generation
+ * and the number of a change that was acknowledged before it began. It is stored at once only if the generation is the
+ * same and its bucket has no higher number. A copy of it fails that test, and so does a put that a later change has
+ * overtaken. Those get no further than taking the key's lease, which only a caller that is still waiting can use.
+ *
+ * <p>The numbers are in the generation's own key, so whatever loses them also changes the generation. No clock is involved.
+ */
+final class ChangeNumbers {
+    private static final Script NUMBER_ALL = Script.of(CacheLua.file("cache-number-all"));
+
+    /** One script's operations, with the generation's key and without it. */
+    record Change(Operation numbered, Operation unnumbered) {}
+
+    private final Generation generation;
+    private final byte[] channel;
+    private final Operation numberAll;
+    private long knownGeneration;
+    private long knownNumber;
+
+    ChangeNumbers(Generation generation, byte[] channel) {
+        this.generation = generation;
+        this.channel = channel;
+        numberAll = Operation.of(NUMBER_ALL, generation.slot, new byte[][] {generation.key}, Shard.NONE);
+    }
+
+    /** {@code operation} gets the shared keys and arguments that {@code cache-number.lua} describes. */
+    Change change(BiFunction<byte[][], byte[][], Operation> operation) {
+        return new Change(
+                operation.apply(new byte[][] {generation.key}, new byte[][] {channel, Text.bytes(1)}),
+                operation.apply(Shard.NONE, new byte[][] {channel, Text.bytes(0)}));
+    }
+
+    long knownGeneration() {
+        return knownGeneration;
+    }
+
+    long knownNumber() {
+        return knownNumber;
+    }
+
+    /** Takes the result of an acknowledged change, which starts with its generation and its number. */
+    void learn(List<?> result) {
+        knownGeneration = (Long) result.get(0);
+        knownNumber = (Long) result.get(1);
+    }
+
+    /** One attempt, which answers as {@link Generation#change} does. */
+    void send(Change change, byte[][] keys, byte[][] args, Callback<Reply> callback) {
+        Consumer<Failure> onFailure = failure -> {
+            if (failure.message().contains("TRYAGAIN")) {
+                // A slot that is moving serves one key at a time. So every earlier put is shut out first.
+                Consumer<Reply> thenChange = numbered -> generation.change(change.unnumbered, keys, args, callback);
+                generation.change(numberAll, Shard.NONE, Shard.NONE, Callback.of(thenChange, callback::onFailure));
+            } else {
+                callback.onFailure(failure);
+            }
+        };
+        generation.change(change.numbered, keys, args, Callback.of(callback::onAnswer, onFailure));
+    }
+}
