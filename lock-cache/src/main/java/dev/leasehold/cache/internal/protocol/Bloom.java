@@ -97,7 +97,7 @@ public final class Bloom {
 
     /** Remembers the keys as failed additions, without asking Redis first. */
     public void addLater(List<String> keys) {
-        keyspace.failedChanges.add(keys, true);
+        keyspace.withCurrent(open -> open.failedChanges.add(keys, true));
     }
 
     /** The next filter comes first: whenever it replaces the current one, one of the two requests has covered it. */

@@ -44,8 +44,11 @@ public final class CacheClient {
 
     /** Returns the cache of this name, for the caller to {@linkplain Keyspace#release release}. From any thread. */
     public Keyspace open(String name) {
-        return loop.call(() ->
-                keyspaces.computeIfAbsent(name, key -> new Keyspace(this, name)).retain());
+        return loop.call(() -> retain(name));
+    }
+
+    Keyspace retain(String name) {
+        return keyspaces.computeIfAbsent(name, key -> new Keyspace(this, name)).retain();
     }
 
     /** Runs {@code hook} on a callback thread when the client closes, unless it has been removed. */

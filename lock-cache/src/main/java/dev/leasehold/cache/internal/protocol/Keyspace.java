@@ -68,6 +68,17 @@ public final class Keyspace {
         }
     }
 
+    /** A change can end after its cache was closed. What it leaves behind then belongs to the name's next keyspace. */
+    void withCurrent(Consumer<Keyspace> step) {
+        if (closed) {
+            Keyspace current = caches.retain(name);
+            step.accept(current);
+            current.release();
+        } else {
+            step.accept(this);
+        }
+    }
+
     /** May be called from outside the loop. */
     public Key key(String text) {
         byte[] bytes = Text.bytes(text);

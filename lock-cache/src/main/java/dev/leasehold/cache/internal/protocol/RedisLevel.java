@@ -1,5 +1,6 @@
 package dev.leasehold.cache.internal.protocol;
 
+import java.util.function.Consumer;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.leasehold.spi.Callback;
@@ -76,8 +77,11 @@ public final class RedisLevel {
 
     /** Remembers the keys as failed changes, without asking Redis first. */
     public void invalidateLater(List<Key> keys) {
-        keyspace.failedChanges.add(keys.stream().map(Key::text).toList(), filter != null);
-        keys.forEach(key -> key.shard.changes.onInvalidated(key.text));
+        List<String> texts = keys.stream().map(Key::text).toList();
+        keyspace.withCurrent(current -> {
+            current.failedChanges.add(texts, filter != null);
+            texts.forEach(current::dropLocally);
+        });
     }
 
     public void put(Key key, Content content, Callback<Boolean> callback) {
@@ -91,8 +95,9 @@ public final class RedisLevel {
     }
 
     public void clear(Callback<Boolean> callback) {
-        Runnable tellLocalLevels = () -> Arrays.stream(keyspace.shards).forEach(shard -> shard.changes.startEpoch());
-        keyspace.clear(false, afterChange(callback, tellLocalLevels, keyspace.failedChanges::addAllKeys));
+        Consumer<Keyspace> tellLocalLevels = current -> Arrays.stream(current.shards).forEach(shard -> shard.changes.startEpoch());
+        Runnable remember = () -> keyspace.withCurrent(current -> current.failedChanges.addAllKeys());
+        keyspace.clear(false, afterChange(callback, tellLocalLevels, remember));
     }
 
     /** To be called before a shard is read or written. */
@@ -114,20 +119,20 @@ public final class RedisLevel {
     <T> Callback<T> afterChange(List<Key> keys, Callback<T> callback) {
         return afterChange(
                 callback,
-                () -> keys.forEach(key -> key.shard.changes.onInvalidated(key.text)),
+                current -> keys.forEach(key -> current.dropLocally(key.text)),
                 () -> invalidateLater(keys));
     }
 
-    private <T> Callback<T> afterChange(Callback<T> callback, Runnable tellLocalLevels, Runnable remember) {
+    private <T> Callback<T> afterChange(Callback<T> callback, Consumer<Keyspace> tellLocalLevels, Runnable remember) {
         return Callback.of(
                 answer -> {
-                    tellLocalLevels.run();
+                    keyspace.withCurrent(tellLocalLevels);
                     callback.onAnswer(answer);
                 },
                 failure -> {
                     counters.redisFailures.increment();
                     remember.run();
-                    tellLocalLevels.run();
+                    keyspace.withCurrent(tellLocalLevels);
                     callback.onFailure(failure);
                 });
     }

@@ -1,5 +1,9 @@
 package dev.leasehold.cache.internal.protocol;
 
+import dev.leasehold.spi.Failure;
+import static org.awaitility.Awaitility.await;
+import static java.time.Duration.ZERO;
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.leasehold.LockClient;
@@ -29,6 +33,33 @@ class FailedChangesTest {
                 assertThat(cache.getIfPresent("k")).isEmpty();
             }
             assertThat(elsewhere.getIfPresent("k")).isEmpty();
+        }
+    }
+
+    @Test
+    void aChangeThatFailsAfterItsCacheWasClosedIsRememberedByTheNextCacheOfThatName() {
+        try (RedisServer server = RedisServer.start();
+                LockClient client = LockClient.connect(server.uri())) {
+            ClientSpi spi = ClientSpi.of(client);
+            Keyspace closed = CacheClient.of(spi, spi.redis("test")).open("c");
+            Duration minute = Duration.ofMinutes(1);
+            Timing timing = new Timing(minute, minute, 0, ZERO, ZERO, ZERO, minute, minute);
+            RedisLevel level = spi.loop().call(() -> new RedisLevel(closed, timing, false, () -> {}));
+            spi.loop().run(closed::release);
+            GuardedCache<String> next = GuardedCache.builder(client, "c", Codec.utf8()).localCache(10).build();
+            next.put("k", "old");
+            await().until(() -> next.getIfPresent("k").isPresent() && next.stats().localHits() > 0);
+            // Reads work, and invalidations fail.
+            server.command("ACL", "SETUSER", "default", "-del");
+
+            Failure failure = spi.loop()
+                    .await(outcome -> level.invalidate(
+                            List.of(closed.key("k")), Callback.of(done -> outcome.fail(IllegalStateException::new), outcome::succeed)));
+
+            assertThat(failure.kind()).isEqualTo(Failure.Kind.REFUSED);
+            assertThat(next.getIfPresent("k")).isEmpty();
+            server.command("ACL", "SETUSER", "default", "+del");
+            await().until(() -> server.command("EXISTS", "lock:~lh:cache:c:k").equals(0L));
         }
     }
 
