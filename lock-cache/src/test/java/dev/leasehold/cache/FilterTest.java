@@ -1,5 +1,7 @@
 package dev.leasehold.cache;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -85,6 +87,25 @@ class FilterTest extends SharedServerTestBase {
             // The writer could commit and die here.
             assertThat(filter.retainAdmitted(List.of("new", "unknown"))).containsExactly("new");
         });
+    }
+
+    @Test
+    void aRebuildAdmitsTheKeyOfAWriteThatHasLostItsLockButNotOfOneThatHasEnded() throws Exception {
+        LockClient admin = client(uri());
+        KeyFilter filter = filtered().filter();
+        GuardedCache<String> writer = filtered();
+        List<String> admitted = new ArrayList<>();
+        writer.write("deleted since", "row", lease -> {});
+
+        Throwable unused = catchThrowable(() -> writer.write("new", "row", lease -> {
+            admin.forceRelease(lease.name());
+            filter.rebuild(keys -> {});
+            // The writer could commit and die here.
+            admitted.addAll(filter.retainAdmitted(List.of("new", "deleted since")));
+        }));
+
+        assertThat(admitted).containsExactly("new");
+        assertThat(REDIS.command("EXISTS", "lock:~lh:cache-filter-writes:" + name)).isEqualTo(0L);
     }
 
     @Test

@@ -108,7 +108,8 @@ final class SharedFilter implements KeyFilter {
 
     /**
      * A write that added its key before the rebuild began may commit after the listing, and die before it adds the key
-     * again. It holds its lock until it has committed, so it is found either here or by the listing that follows.
+     * again. It is found either here or by the listing that follows. Its record outlasts a lost lock, and its lock may
+     * outlast a record that a rollback has taken.
      */
     private List<KeyHash> writesInProgress() {
         String prefix = keyspace.writeLockPrefix();
@@ -117,9 +118,9 @@ final class SharedFilter implements KeyFilter {
             throw new LockUnavailableException(
                     "Cannot " + action() + ": " + MAX_LISTED_WRITES + " writes are in progress, so run it again", null);
         }
-        return locks.stream()
-                .map(lock -> KeyHash.parse(lock.name().substring(prefix.length())))
-                .toList();
+        List<KeyHash> hashes = new ArrayList<>(requests.await(this::action, bloom.writes::list));
+        locks.forEach(lock -> hashes.add(KeyHash.parse(lock.name().substring(prefix.length()))));
+        return hashes;
     }
 
     private void finish(String action, Bloom.Rebuild rebuild, byte[] bitmap) {

@@ -46,6 +46,7 @@ public final class Bloom {
         }
     }
 
+    public final UnfinishedWrites writes;
     final Generation generation;
     private final Keyspace keyspace;
     private final CacheClient caches;
@@ -64,6 +65,7 @@ public final class Bloom {
         current = keys.beside(slot, "cache-filter:" + name);
         next = keys.beside(slot, "cache-filter-next:" + name);
         generation = new Generation(caches, slot, keys.beside(slot, "cache-filter-generation:" + name), home.channel);
+        writes = new UnfinishedWrites(generation, keys.beside(slot, "cache-filter-writes:" + name));
         test = new CheckedRead(generation, operation(current, 0));
         addToCurrent = operation(current, 1);
         addToNext = operation(next, 1);

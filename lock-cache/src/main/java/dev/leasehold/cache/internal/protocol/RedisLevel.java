@@ -90,8 +90,7 @@ public final class RedisLevel {
 
     /** Starts a write-through: until it is committed, the old value is served but no load can store. */
     public void beginWrite(Key key, Callback<Write> callback) {
-        // Should this process die after the database's commit, the filter must already know a new row.
-        admit(key, Callback.of(admitted -> Write.begin(this, key, callback), callback::onFailure));
+        Write.begin(this, key, callback);
     }
 
     public void clear(Callback<Boolean> callback) {

@@ -1,5 +1,6 @@
 package dev.leasehold.cache.internal.protocol;
 
+import dev.leasehold.spi.Failure;
 import dev.leasehold.cache.internal.protocol.RebuildLease.Begun;
 import org.jspecify.annotations.Nullable;
 import java.util.Objects;
@@ -17,12 +18,14 @@ public final class Write {
     private final Key key;
     private final RebuildLease lease;
     private final long generation;
+    private final Consumer<Runnable> endRecord;
 
-    private Write(RedisLevel level, Key key, RebuildLease lease, long generation) {
+    private Write(RedisLevel level, Key key, RebuildLease lease, long generation, Consumer<Runnable> endRecord) {
         this.level = level;
         this.key = key;
         this.lease = lease;
         this.generation = generation;
+        this.endRecord = endRecord;
     }
 
     static void put(RedisLevel level, Key key, Content content, Callback<Boolean> callback) {
@@ -40,9 +43,27 @@ public final class Write {
         start(level, key, content, Callback.of(onBegun, both::onFailure));
     }
 
+    /** Should this process die after the database's commit, the filter and every later one must know a new row. */
     static void begin(RedisLevel level, Key key, Callback<Write> callback) {
+        Bloom filter = level.filter;
+        if (filter == null) {
+            claim(level, key, Runnable::run, callback);
+            return;
+        }
+        String record = filter.writes.newRecord(key);
+        Consumer<Runnable> endRecord = then -> filter.writes.end(record, then);
+        Consumer<Failure> onFailure = failure -> {
+            endRecord.accept(() -> {});
+            callback.onFailure(failure);
+        };
+        Consumer<Boolean> thenClaim = added -> claim(level, key, endRecord, Callback.of(callback::onAnswer, onFailure));
+        // In this order, a rebuild that misses the record has begun in time to collect the addition.
+        filter.writes.begin(record, Callback.of(recorded -> filter.add(key.text, Callback.of(thenClaim, onFailure)), onFailure));
+    }
+
+    private static void claim(RedisLevel level, Key key, Consumer<Runnable> endRecord, Callback<Write> callback) {
         Callback<Write> done = level.afterChange(List.of(key), callback);
-        start(level, key, null, done.from(begun -> new Write(level, key, Objects.requireNonNull(begun.lease()), begun.generation())));
+        start(level, key, null, done.from(begun -> new Write(level, key, Objects.requireNonNull(begun.lease()), begun.generation(), endRecord)));
     }
 
     /** Answers with the generation under which to store, if there is a lease. */
@@ -66,23 +87,25 @@ public final class Write {
 
     /** Stores the value, unless a later change has taken the lease. */
     public void commit(Content content, Callback<Boolean> callback) {
-        Callback<Boolean> both = Callback.afterAll(2, level.afterChange(List.of(key), callback));
-        level.admit(key, both);
+        Callback<Boolean> all = Callback.afterAll(3, level.afterChange(List.of(key), callback));
+        endRecord.accept(() -> all.onAnswer(true));
+        level.admit(key, all);
         Consumer<Long> onStored = freshUntil -> {
             if (freshUntil == Found.NOT_STORED) {
                 // Whatever is there now may have been loaded before the database write ended.
-                level.keyspace.invalidate(List.of(key), false, both);
+                level.keyspace.invalidate(List.of(key), false, all);
             } else {
-                both.onAnswer(true);
+                all.onAnswer(true);
             }
         };
-        lease.store(level.timing, generation, content, Callback.of(onStored, both::onFailure));
+        lease.store(level.timing, generation, content, Callback.of(onStored, all::onFailure));
     }
 
     /** For a database write that failed, and so may or may not have happened. */
     public void abort(Callback<Boolean> callback) {
-        Callback<Boolean> both = Callback.afterAll(2, callback);
-        lease.release(() -> both.onAnswer(true));
-        level.invalidate(List.of(key), both);
+        Callback<Boolean> all = Callback.afterAll(3, callback);
+        endRecord.accept(() -> all.onAnswer(true));
+        lease.release(() -> all.onAnswer(true));
+        level.invalidate(List.of(key), all);
     }
 }
