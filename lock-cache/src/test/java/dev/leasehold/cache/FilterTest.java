@@ -1,12 +1,12 @@
 package dev.leasehold.cache;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.leasehold.LockClient;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,7 +105,8 @@ class FilterTest extends SharedServerTestBase {
         }));
 
         assertThat(admitted).containsExactly("new");
-        assertThat(REDIS.command("EXISTS", "lock:~lh:cache-filter-writes:" + name)).isEqualTo(0L);
+        assertThat(REDIS.command("EXISTS", "lock:~lh:cache-filter-writes:" + name))
+                .isEqualTo(0L);
     }
 
     @Test

@@ -54,7 +54,11 @@ class SimulationTest {
     @CsvSource(
             delimiter = '|',
             quoteCharacter = '"',
-            value = {"if e.owner ~= owner then | e.leaseStamp = stamp if false then", "e.leaseStamp == stamp, | true,", "changedAt[index] <= known | true"})
+            value = {
+                "if e.owner ~= owner then | e.leaseStamp = stamp if false then",
+                "e.leaseStamp == stamp, | true,",
+                "changedAt[index] <= known | true"
+            })
     void theSimulatorCatchesAStoreThatIgnoresItsLeaseItsStampOrLaterChanges(String right, String wrong) {
         WrongLua mutant = new WrongLua(Map.of(right, wrong));
         Schedules repeats = FAULTS.only(Kind.REPEAT).maxFaults(4);

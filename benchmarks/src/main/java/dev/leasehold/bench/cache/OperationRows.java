@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -25,10 +26,12 @@ import java.util.stream.IntStream;
  */
 public final class OperationRows {
     private static final Metric PUT = Metric.higher("put/s");
+    private static final Metric PUT_WITH_TTL = Metric.higher("put with a ttl/s");
     private static final Metric GET = Metric.higher("get/s");
     private static final Metric GET_ALL = Metric.higher("getAll of 20/s");
     private static final Metric INVALIDATE = Metric.higher("put and invalidate/s");
-    private static final List<Metric> METRICS = List.of(PUT, GET, GET_ALL, INVALIDATE);
+    private static final List<Metric> METRICS = List.of(PUT, PUT_WITH_TTL, GET, GET_ALL, INVALIDATE);
+    private static final List<Metric> READS = List.of(GET, GET_ALL);
     private static final int BULK = 20;
     private static final String VALUE = "x".repeat(256);
 
@@ -51,8 +54,9 @@ public final class OperationRows {
             subjects.add(new Subject("plain", Role.LIMIT, topology, load(Store::plain, callers)));
         }
         // The peer's one command for each operation leaves no room for twice its rate.
-        List<Target> targets =
-                METRICS.stream().map(metric -> Target.overBestPeer(metric, 1)).toList();
+        List<Target> targets = METRICS.stream()
+                .map(metric -> Target.overBestPeer(metric, READS.contains(metric) ? 1 : 1.2))
+                .toList();
         return new Row(id, title, subjects, METRICS, targets);
     }
 
@@ -84,6 +88,7 @@ public final class OperationRows {
         public Map<Metric, Double> run(Duration length) throws Exception {
             Map<Metric, Double> rates = Map.of(
                     PUT, rate(length, keys -> store.put().accept(keys.kept(), VALUE)),
+                    PUT_WITH_TTL, rate(length, keys -> store.putWithTtl().put(keys.kept(), VALUE, anyTtl())),
                     GET, rate(length, keys -> require(store.get().test(keys.kept()), "A value is missing")),
                     GET_ALL,
                             rate(
@@ -97,6 +102,10 @@ public final class OperationRows {
                             }));
             callers.forEach(keys -> require(!store.get().test(keys.dropped()), "An invalidated value is still there"));
             return rates;
+        }
+
+        private static Duration anyTtl() {
+            return Duration.ofSeconds(ThreadLocalRandom.current().nextLong(60, 7200));
         }
 
         private double rate(Duration length, Consumer<Keys> operation) throws Exception {

@@ -8,8 +8,10 @@ import dev.leasehold.bench.harness.Peers;
 import dev.leasehold.cache.Codec;
 import dev.leasehold.cache.GuardedCache;
 import io.lettuce.core.AbstractRedisClient;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -25,10 +27,15 @@ import redis.clients.jedis.params.SetParams;
  */
 record Store(
         BiConsumer<String, String> put,
+        PutWithTtl putWithTtl,
         Predicate<String> get,
         ToLongFunction<Set<String>> getAll,
         Consumer<String> invalidate,
         Runnable closer) {
+
+    interface PutWithTtl {
+        void put(String key, String value, Duration ttl);
+    }
 
     static Store leasehold(Endpoints endpoints) {
         LockClient locks = endpoints.connect();
@@ -36,6 +43,7 @@ record Store(
                 .ttl(Reader.TTL)
                 .build();
         return new Store(
+                cache::put,
                 cache::put,
                 key -> cache.getIfPresent(key).isPresent(),
                 keys -> cache.getAll(keys, missing -> {
@@ -51,6 +59,7 @@ record Store(
         Cache<String, String> cache = JetCaches.remote(client);
         return new Store(
                 (key, value) -> await(cache.PUT(key, value)),
+                (key, value, ttl) -> await(cache.PUT(key, value, ttl.toMillis(), TimeUnit.MILLISECONDS)),
                 key -> cache.get(key) != null,
                 keys -> cache.getAll(keys).size(),
                 key -> await(cache.REMOVE(key)),
@@ -63,6 +72,7 @@ record Store(
         SetParams expiry = SetParams.setParams().px(Reader.TTL.toMillis());
         return new Store(
                 (key, value) -> jedis.set(key, value, expiry),
+                (key, value, ttl) -> jedis.set(key, value, SetParams.setParams().px(ttl.toMillis())),
                 key -> jedis.get(key) != null,
                 keys -> jedis.mget(keys.toArray(String[]::new)).stream()
                         .filter(Objects::nonNull)

@@ -158,8 +158,7 @@ public final class Keyspace {
             byte[][] names = group.stream().map(key -> key.inRedis).toArray(byte[][]::new);
             Shard shard = group.get(0).shard;
             caches.spi.<Reply>retry(
-                    attempt -> shard.numbers.send(shard.invalidate, names, Shard.NONE, attempt),
-                    each.from(deleted -> {
+                    attempt -> shard.numbers.send(shard.invalidate, names, Shard.NONE, attempt), each.from(deleted -> {
                         shard.numbers.learn((List<?>) deleted.list().get(0));
                         return true;
                     }));

@@ -1,7 +1,5 @@
 package dev.leasehold.cache.internal.protocol;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.Function;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.leasehold.spi.Callback;
@@ -16,6 +14,8 @@ import dev.leasehold.spi.Request;
 import dev.leasehold.spi.support.Text;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The right to store one key's next value. A {@link Grant} renews it until it is used or released. */
 final class RebuildLease implements ClaimResult {
@@ -43,7 +43,9 @@ final class RebuildLease implements ClaimResult {
     static void claimForLoad(Key key, long generation, long rejectedStamp, Callback<ClaimResult> callback) {
         Store store = new Store(key);
         Claim claim = store.newClaim();
-        byte[][] args = {claim.owner().bytes(), Text.bytes(claim.leaseMillis()), Text.bytes(generation), Text.bytes(rejectedStamp)};
+        byte[][] args = {
+            claim.owner().bytes(), Text.bytes(claim.leaseMillis()), Text.bytes(generation), Text.bytes(rejectedStamp)
+        };
         CheckedRead read = key.shard.checkedClaim;
         Consumer<ClaimAnswer<CheckedRead.Result>> onAnswer = answer -> {
             Reply reply = answer.value().reply();
@@ -89,7 +91,9 @@ final class RebuildLease implements ClaimResult {
             return new Begun(new RebuildLease(store, claim, answer, reply.number(2), reply.asOf()), reply.number(0));
         };
         shard.caches.spi.claim(
-                claim, attempt -> shard.numbers.send(shard.putOrWrite, key.asKeys(), args, attempt), callback.from(onAnswer));
+                claim,
+                attempt -> shard.numbers.send(shard.putOrWrite, key.asKeys(), args, attempt),
+                callback.from(onAnswer));
     }
 
     Entry.LeaseId id() {

@@ -1,6 +1,5 @@
 package dev.leasehold.cache.internal.protocol;
 
-import java.util.function.Consumer;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.leasehold.spi.Callback;
@@ -11,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -94,7 +94,8 @@ public final class RedisLevel {
     }
 
     public void clear(Callback<Boolean> callback) {
-        Consumer<Keyspace> tellLocalLevels = current -> Arrays.stream(current.shards).forEach(shard -> shard.changes.startEpoch());
+        Consumer<Keyspace> tellLocalLevels =
+                current -> Arrays.stream(current.shards).forEach(shard -> shard.changes.startEpoch());
         Runnable remember = () -> keyspace.withCurrent(current -> current.failedChanges.addAllKeys());
         keyspace.clear(false, afterChange(callback, tellLocalLevels, remember));
     }
@@ -117,9 +118,7 @@ public final class RedisLevel {
     /** Tells this client's local levels before the caller. A change that fails is remembered as an invalidation. */
     <T> Callback<T> afterChange(List<Key> keys, Callback<T> callback) {
         return afterChange(
-                callback,
-                current -> keys.forEach(key -> current.dropLocally(key.text)),
-                () -> invalidateLater(keys));
+                callback, current -> keys.forEach(key -> current.dropLocally(key.text)), () -> invalidateLater(keys));
     }
 
     private <T> Callback<T> afterChange(Callback<T> callback, Consumer<Keyspace> tellLocalLevels, Runnable remember) {

@@ -12,8 +12,10 @@ final class Shard {
     private static final Script STORE = Script.of(Lua.TOKENS, Lua.PUBLISH, ENTRY, CacheLua.file("cache-store"));
     private static final Script RENEW = Script.of(Lua.TOKENS, ENTRY, CacheLua.file("cache-renew"));
     private static final Lua NUMBER = CacheLua.file("cache-number");
-    private static final Script CHANGE = Script.of(Lua.TOKENS, Lua.PUBLISH, ENTRY, NUMBER, CacheLua.file("cache-change"));
-    private static final Script INVALIDATE = Script.of(Lua.TOKENS, Lua.PUBLISH, NUMBER, CacheLua.file("cache-invalidate"));
+    private static final Script CHANGE =
+            Script.of(Lua.TOKENS, Lua.PUBLISH, ENTRY, NUMBER, CacheLua.file("cache-change"));
+    private static final Script INVALIDATE =
+            Script.of(Lua.TOKENS, Lua.PUBLISH, NUMBER, CacheLua.file("cache-invalidate"));
     static final byte[][] NONE = {};
 
     final CacheClient caches;

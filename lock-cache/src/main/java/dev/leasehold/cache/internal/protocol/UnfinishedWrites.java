@@ -28,7 +28,8 @@ public final class UnfinishedWrites {
     }
 
     String newRecord(Key key) {
-        return KeyHash.of(key.text).text() + " " + Text.string(caches.spi.newOwner().bytes());
+        return KeyHash.of(key.text).text() + " "
+                + Text.string(caches.spi.newOwner().bytes());
     }
 
     void begin(String record, Callback<Boolean> callback) {
@@ -43,14 +44,19 @@ public final class UnfinishedWrites {
     }
 
     public void list(Callback<List<KeyHash>> callback) {
-        send("list", "", callback.from(reply -> reply.list().stream()
-                .map(record -> KeyHash.parse(Text.string((byte[]) record).split(" ", 2)[0]))
-                .toList()));
+        send(
+                "list",
+                "",
+                callback.from(reply -> reply.list().stream()
+                        .map(record ->
+                                KeyHash.parse(Text.string((byte[]) record).split(" ", 2)[0]))
+                        .toList()));
     }
 
     private void send(String action, String record, Callback<Reply> callback) {
         caches.spi.retry(
-                attempt -> caches.redis.send(new Request(operation, Shard.NONE, arguments(action, record), attempt).confirmed()),
+                attempt -> caches.redis.send(
+                        new Request(operation, Shard.NONE, arguments(action, record), attempt).confirmed()),
                 callback);
     }
 

@@ -1,13 +1,12 @@
 package dev.leasehold.cache.internal.protocol;
 
-import dev.leasehold.spi.Failure;
 import dev.leasehold.cache.internal.protocol.RebuildLease.Begun;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.leasehold.spi.Callback;
+import dev.leasehold.spi.Failure;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A value on its way in from a user. A write takes the key's lease from anyone, and later stores under that lease. So
@@ -58,12 +57,18 @@ public final class Write {
         };
         Consumer<Boolean> thenClaim = added -> claim(level, key, endRecord, Callback.of(callback::onAnswer, onFailure));
         // In this order, a rebuild that misses the record has begun in time to collect the addition.
-        filter.writes.begin(record, Callback.of(recorded -> filter.add(key.text, Callback.of(thenClaim, onFailure)), onFailure));
+        filter.writes.begin(
+                record, Callback.of(recorded -> filter.add(key.text, Callback.of(thenClaim, onFailure)), onFailure));
     }
 
     private static void claim(RedisLevel level, Key key, Consumer<Runnable> endRecord, Callback<Write> callback) {
         Callback<Write> done = level.afterChange(List.of(key), callback);
-        start(level, key, null, done.from(begun -> new Write(level, key, Objects.requireNonNull(begun.lease()), begun.generation(), endRecord)));
+        start(
+                level,
+                key,
+                null,
+                done.from(begun ->
+                        new Write(level, key, Objects.requireNonNull(begun.lease()), begun.generation(), endRecord)));
     }
 
     /** Answers with the generation under which to store, if there is a lease. */

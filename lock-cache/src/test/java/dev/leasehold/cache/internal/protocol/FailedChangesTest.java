@@ -1,17 +1,17 @@
 package dev.leasehold.cache.internal.protocol;
 
-import dev.leasehold.spi.Failure;
-import static org.awaitility.Awaitility.await;
 import static java.time.Duration.ZERO;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.leasehold.LockClient;
 import dev.leasehold.cache.Codec;
 import dev.leasehold.cache.GuardedCache;
 import dev.leasehold.spi.Callback;
 import dev.leasehold.spi.ClientSpi;
+import dev.leasehold.spi.Failure;
 import dev.leasehold.testkit.RedisServer;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -46,15 +46,19 @@ class FailedChangesTest {
             Timing timing = new Timing(minute, minute, 0, ZERO, ZERO, ZERO, minute, minute);
             RedisLevel level = spi.loop().call(() -> new RedisLevel(closed, timing, false, () -> {}));
             spi.loop().run(closed::release);
-            GuardedCache<String> next = GuardedCache.builder(client, "c", Codec.utf8()).localCache(10).build();
+            GuardedCache<String> next = GuardedCache.builder(client, "c", Codec.utf8())
+                    .localCache(10)
+                    .build();
             next.put("k", "old");
-            await().until(() -> next.getIfPresent("k").isPresent() && next.stats().localHits() > 0);
+            await().until(() ->
+                    next.getIfPresent("k").isPresent() && next.stats().localHits() > 0);
             // Reads work, and invalidations fail.
             server.command("ACL", "SETUSER", "default", "-del");
 
             Failure failure = spi.loop()
                     .await(outcome -> level.invalidate(
-                            List.of(closed.key("k")), Callback.of(done -> outcome.fail(IllegalStateException::new), outcome::succeed)));
+                            List.of(closed.key("k")),
+                            Callback.of(done -> outcome.fail(IllegalStateException::new), outcome::succeed)));
 
             assertThat(failure.kind()).isEqualTo(Failure.Kind.REFUSED);
             assertThat(next.getIfPresent("k")).isEmpty();
