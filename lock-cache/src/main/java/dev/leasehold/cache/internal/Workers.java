@@ -46,13 +46,16 @@ final class Workers {
             Runnable task = waiting.remove();
             Interruptible run = new Interruptible();
             running.add(run);
-            loop.work(() -> {
-                var unused = run.run(task::run);
-                loop.run(() -> {
-                    running.remove(run);
-                    startNext();
-                });
-            });
+            Runnable ended = () -> {
+                running.remove(run);
+                startNext();
+            };
+            loop.work(
+                    () -> {
+                        var unused = run.run(task::run);
+                        loop.run(ended);
+                    },
+                    ended);
         }
     }
 }

@@ -4,7 +4,8 @@
 -- KEYS     as in cache-number.lua
 -- ARGV     two as in cache-number.lua; n owners; n lease times in ms; n generations that the client knows, or 'write';
 --          n change numbers that it knows; n times to stay fresh in ms; n times to stay at all in ms; n values
--- Returns  for each: {generation, change number, the lease's stamp or 0 if the value is stored}
+-- Returns  for each: {generation, change number, the lease's stamp or 0 if the value is stored}; or for all, if
+--          every value is stored: the change number
 local n = #KEYS - firstEntry + 1
 local now = micros()
 local NEVER_VOID = '9007199254740991'
@@ -26,19 +27,20 @@ local function takeLease(key, owner, millis, isWrite)
   return stamp
 end
 
-local results, stored, nowText = {}, {generation, number, 0}, text(now)
+local stamps, header = {}, 'LH2 V 0 0 ' .. generation .. ' ' .. text(now) .. ' '
 for i = 1, n do
   local index, at = firstEntry - 1 + i, 2 + i
   local key, itsGeneration, known = KEYS[index], ARGV[at + 2 * n], tonumber(ARGV[at + 3 * n])
-  local unchanged = generation > 0 and tonumber(itsGeneration) == generation and changedAt[index] <= known
-  if unchanged and known < number and not isBeingWritten(key) then
+  if known < number and itsGeneration == generation and changedAt[index] <= known and not isBeingWritten(key) then
     local freshUntil = text(now + ARGV[at + 4 * n] * 1000)
-    redis.call('SET', key, 'LH2 V 0 0 ' .. itsGeneration .. ' ' .. nowText .. ' ' .. freshUntil .. ' 0 0 0 0 \n' ..
-      ARGV[at + 6 * n], 'PX', ARGV[at + 5 * n])
-    results[i] = stored
+    redis.call('SET', key, header .. freshUntil .. ' 0 0 0 0 \n' .. ARGV[at + 6 * n], 'PX', ARGV[at + 5 * n])
   else
-    results[i] = {generation, number, takeLease(key, ARGV[at], ARGV[at + n], itsGeneration == 'write')}
+    stamps[i] = takeLease(key, ARGV[at], ARGV[at + n], itsGeneration == 'write')
   end
   publish(ARGV[1], 'I' .. key)
 end
+if not next(stamps) then return number end
+
+local results = {}
+for i = 1, n do results[i] = {tonumber(generation), number, stamps[i] or 0} end
 return results

@@ -16,5 +16,6 @@ for i = firstEntry, #KEYS do
   publish(ARGV[1], 'I' .. key)
   results[i - firstEntry + 1] = numbered
 end
-numbered[1], numbered[2] = numberChanges()
+local generation, number = numberChanges()
+numbered[1], numbered[2] = tonumber(generation), number
 return results

@@ -3,7 +3,7 @@
 -- Returns  for all: 1
 local stored = redis.pcall('HMGET', KEYS[1], 'generation', 'changes')
 if stored[1] then
-  local number = string.format('%d', (tonumber(stored[2]) or 0) + 1)
+  local number = string.format('%.0f', (tonumber(stored[2]) or 0) + 1)
   -- A script whose first write is a deletion may go on when memory is full.
   redis.call('HDEL', KEYS[1], 'floor')
   redis.call('HSET', KEYS[1], 'changes', number, 'floor', number)

@@ -6,19 +6,19 @@
 --   floor     that of the latest change to keys unknown
 local firstEntry = ARGV[2] == '1' and 2 or 1
 
--- Gives this script's changes the next number. Returns the generation, that number, and by each key's index a number
--- after which the key had not changed. With no generation it returns zeros: the next one refuses all earlier puts.
+-- Gives this script's changes the next number. Returns the generation's text, that number, and by each key's index a
+-- number after which the key had not changed. With no generation it returns zeros: the next refuses earlier puts.
 local function numberChanges()
-  if firstEntry == 1 then return 0, 0, {} end
+  if firstEntry == 1 then return '0', 0, {} end
   -- A Cluster has many shards, so each gets fewer buckets.
   local digits = string.byte(KEYS[1]) == 123 and 2 or 3
   local fields = {'generation', 'changes', 'floor'}
   for i = 2, #KEYS do fields[i + 2] = string.sub(redis.sha1hex(KEYS[i]), 1, digits) end
   local stored = redis.pcall('HMGET', KEYS[1], unpack(fields))
-  if not stored[1] then return 0, 0, {} end
+  if not stored[1] then return '0', 0, {} end
 
   local number, floor = (tonumber(stored[2]) or 0) + 1, tonumber(stored[3]) or 0
-  local numberText = string.format('%d', number)
+  local numberText = string.format('%.0f', number)
   local words, changedAt, seen = {'changes', numberText}, {}, {}
   for i = 2, #KEYS do
     local bucket = fields[i + 2]
@@ -26,6 +26,6 @@ local function numberChanges()
     seen[bucket], words[2 * i - 1], words[2 * i] = number, bucket, numberText
   end
   redis.call('HSET', KEYS[1], unpack(words))
-  return tonumber(stored[1]), number, changedAt
+  return stored[1], number, changedAt
 end
 

@@ -6,7 +6,6 @@ import dev.leasehold.spi.Operation;
 import dev.leasehold.spi.Reply;
 import dev.leasehold.spi.Script;
 import dev.leasehold.spi.support.Text;
-import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
@@ -53,10 +52,10 @@ final class ChangeNumbers {
         return knownNumber;
     }
 
-    /** Takes the result of an acknowledged change, which starts with its generation and its number. */
-    void learn(List<?> result) {
-        knownGeneration = (Long) result.get(0);
-        knownNumber = (Long) result.get(1);
+    /** Takes the result of an acknowledged change. */
+    void learn(long itsGeneration, long number) {
+        knownGeneration = itsGeneration;
+        knownNumber = number;
     }
 
     /** One attempt, which answers as {@link Generation#change} does. */

@@ -159,7 +159,8 @@ public final class Keyspace {
             Shard shard = group.get(0).shard;
             caches.spi.<Reply>retry(
                     attempt -> shard.numbers.send(shard.invalidate, names, Shard.NONE, attempt), each.from(deleted -> {
-                        shard.numbers.learn((List<?>) deleted.list().get(0));
+                        List<?> first = (List<?>) deleted.list().get(0);
+shard.numbers.learn((Long) first.get(0), (Long) first.get(1));
                         return true;
                     }));
         }

@@ -70,11 +70,12 @@ final class RebuildLease implements ClaimResult {
         Store store = new Store(key);
         Claim claim = store.newClaim();
         Shard shard = key.shard;
+        long known = shard.numbers.knownGeneration();
         long freshMillis = content == null ? 0 : timing.freshMillis(content, shard.caches.loop.randomLong());
         byte[][] args = {
             claim.owner().bytes(),
             Text.bytes(claim.leaseMillis()),
-            content == null ? WRITE : Text.bytes(shard.numbers.knownGeneration()),
+            content == null ? WRITE : Text.bytes(known),
             Text.bytes(shard.numbers.knownNumber()),
             Text.bytes(freshMillis),
             Text.bytes(timing.keepMillis(freshMillis, false)),
@@ -82,13 +83,15 @@ final class RebuildLease implements ClaimResult {
         };
         Function<ClaimAnswer<Reply>, Begun> onAnswer = answer -> {
             Reply reply = answer.value();
-            shard.numbers.learn(reply.list());
-            if (reply.number(2) == 0) {
+            boolean allStored = reply.value() instanceof Long;
+            long generation = allStored ? known : reply.number(0);
+            shard.numbers.learn(generation, allStored ? reply.number() : reply.number(1));
+            if (allStored || reply.number(2) == 0) {
                 answer.decline();
-                return new Begun(null, reply.number(0));
+                return new Begun(null, generation);
             }
             store.isChange = true;
-            return new Begun(new RebuildLease(store, claim, answer, reply.number(2), reply.asOf()), reply.number(0));
+            return new Begun(new RebuildLease(store, claim, answer, reply.number(2), reply.asOf()), generation);
         };
         shard.caches.spi.claim(
                 claim,
