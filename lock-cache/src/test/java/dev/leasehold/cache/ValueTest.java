@@ -2,11 +2,14 @@ package dev.leasehold.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import dev.leasehold.LockClient;
 import dev.leasehold.redlock.Redlock;
+import dev.leasehold.spi.EventLoop;
 import dev.leasehold.testkit.RedisServer;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -15,11 +18,45 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
 /** Values, entries that are not ours, bad input and statistics. */
 class ValueTest extends SharedServerTestBase {
+    @Test
+    void localHitsAndCodecsRunOutsideTheClientsMonitor() {
+        LockClient locks = client(uri());
+        EventLoop loop = locks.spi().loop();
+        Codec<String> needsAFreeMonitor = new Codec<>() {
+            @Override
+            public byte[] encode(String value) throws IOException {
+                return Codec.utf8().encode(onAnotherThread(() -> loop.call(() -> value)));
+            }
+
+            @Override
+            public String decode(byte[] bytes) throws IOException {
+                String value = Codec.utf8().decode(bytes);
+                return onAnotherThread(() -> loop.call(() -> value));
+            }
+        };
+        GuardedCache<String> cache = GuardedCache.builder(locks, name, needsAFreeMonitor)
+                .localCache(10)
+                .build();
+
+        assertThat(cache.get("loaded", counted("row"))).contains("row");
+        cache.put("k", "value");
+        assertThat(cache.getIfPresent("k")).contains("value");
+        until(() -> cache.getIfPresent("loaded").isPresent() && cache.stats().localHits() > 0);
+
+        assertThat(loop.call(() -> onAnotherThread(() -> cache.getIfPresent("loaded"))))
+                .contains("row");
+    }
+
+    private <T> T onAnotherThread(Callable<T> task) {
+        return assertDoesNotThrow(() -> result(async(task)));
+    }
+
     record Product(String name, Instant added, ZonedDateTime sale, Map<String, List<LocalDate>> stock) {}
 
     @Test

@@ -160,7 +160,7 @@ public final class Keyspace {
             caches.spi.<Reply>retry(
                     attempt -> shard.numbers.send(shard.invalidate, names, Shard.NONE, attempt), each.from(deleted -> {
                         List<?> first = (List<?>) deleted.list().get(0);
-shard.numbers.learn((Long) first.get(0), (Long) first.get(1));
+                        shard.numbers.learn((Long) first.get(0), (Long) first.get(1));
                         return true;
                     }));
         }
