@@ -39,6 +39,7 @@
     <module.name>dev.leasehold.${project.artifactId}</module.name>
     <!-- False in a module that has a module-info.java. -->
     <module.automatic>true</module.automatic>
+    <jackson.version>2.22.4</jackson.version>
     <jedis.version>8.0.2</jedis.version>
     <micrometer.version>1.18.0</micrometer.version>
     <resilience4j.version>2.4.0</resilience4j.version>

@@ -14,7 +14,6 @@
   <properties>
     <module.name>dev.leasehold.cache</module.name>
     <module.automatic>false</module.automatic>
-    <jackson.version>2.22.4</jackson.version>
   </properties>
 
   <dependencies>

@@ -8,6 +8,7 @@ import dev.leasehold.bench.locks.BreadthRows;
 import dev.leasehold.bench.locks.LockRows;
 import dev.leasehold.bench.locks.NetworkRows;
 import dev.leasehold.bench.locks.QuorumRows;
+import dev.leasehold.bench.primitives.AdapterRows;
 import dev.leasehold.bench.primitives.PrimitiveRows;
 import dev.leasehold.bench.recovery.RecoveryRows;
 import dev.leasehold.bench.scale.ScaleRows;
@@ -26,6 +27,7 @@ public final class Bench {
                 .add("quorum", QuorumRows.rows())
                 .add("cache", CacheRows.rows())
                 .add("primitives", PrimitiveRows.standalone())
+                .add("adapters", AdapterRows.rows())
                 .add(
                         "breadth",
                         Stream.of(BreadthRows.rows(), PrimitiveRows.breadth(), OperationRows.rows())

@@ -130,7 +130,7 @@ final class OurParties {
         }
     }
 
-    private static Party party(Endpoints endpoints, Function<LockClient, Party.Cycle> setUp) {
+    static Party party(Endpoints endpoints, Function<LockClient, Party.Cycle> setUp) {
         LockClient client = endpoints.connect();
         return new Party(setUp.apply(client), client::close);
     }

@@ -13,6 +13,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import net.javacrumbs.shedlock.core.DefaultLockingTaskExecutor;
 import net.javacrumbs.shedlock.core.LockConfiguration;
@@ -122,16 +123,22 @@ final class PeerParties {
     }
 
     /** It has no acknowledgement: a task that a dying consumer has taken is lost. */
-    @SuppressWarnings("deprecation") // Its successor is not in the free edition.
     static Party delayQueue(Endpoints endpoints, Arena arena) {
         return redisson(endpoints, client -> {
-            RBlockingQueue<String> due = client.getBlockingQueue(arena.name, StringCodec.INSTANCE);
-            var delayed = client.getDelayedQueue(due);
-            for (int i = 0; i < PrimitiveRows.CALLERS_PER_CLIENT; i++) {
-                consume(due, arena);
-            }
-            return (turn, contended) -> arena.roundTrip(task -> delayed.offer(task, 0, TimeUnit.MILLISECONDS));
+            Consumer<String> send =
+                    delayed(client, client.getBlockingQueue(arena.name, StringCodec.INSTANCE), arena::handled);
+            return (turn, contended) -> arena.roundTrip(send);
         });
+    }
+
+    /** Starts the consumers, and returns what schedules a due task. */
+    @SuppressWarnings("deprecation") // Its successor is not in the free edition.
+    static <T> Consumer<T> delayed(RedissonClient client, RBlockingQueue<T> due, Consumer<T> handler) {
+        var delayed = client.getDelayedQueue(due);
+        for (int i = 0; i < PrimitiveRows.CALLERS_PER_CLIENT; i++) {
+            consume(due, handler);
+        }
+        return task -> delayed.offer(task, 0, TimeUnit.MILLISECONDS);
     }
 
     /** Redisson's tasks have no ids, so the payload stands for one. */
@@ -170,14 +177,14 @@ final class PeerParties {
     }
 
     /** Ends when the client shuts down and fails the take. */
-    private static void consume(RBlockingQueue<String> due, Arena arena) {
+    private static <T> void consume(RBlockingQueue<T> due, Consumer<T> handler) {
         var unused = due.takeAsync().thenAccept(task -> {
-            arena.handled(task);
-            consume(due, arena);
+            handler.accept(task);
+            consume(due, handler);
         });
     }
 
-    private static void hold(Lock lock, Runnable section) throws InterruptedException, TimeoutException {
+    static void hold(Lock lock, Runnable section) throws InterruptedException, TimeoutException {
         hold(lock, Arena.WAIT, section);
     }
 
@@ -207,7 +214,7 @@ final class PeerParties {
                 setUp.apply(name -> Peers.redLock(nodes, name)), () -> nodes.forEach(RedissonClient::shutdown));
     }
 
-    private static Party redisson(Endpoints endpoints, Function<RedissonClient, Party.Cycle> setUp) {
+    static Party redisson(Endpoints endpoints, Function<RedissonClient, Party.Cycle> setUp) {
         RedissonClient client = Peers.redisson(endpoints);
         return new Party(setUp.apply(client), client::shutdown);
     }

@@ -50,6 +50,7 @@ public final class PrimitiveRows {
                     OurParties::extend,
                     "shedlock",
                     PeerParties::extend,
+                    2,
                     2),
             MULTI_LOCK,
             LEADER,
@@ -59,7 +60,8 @@ public final class PrimitiveRows {
                     OurParties::runOnce,
                     "shedlock",
                     PeerParties::runOnce,
-                    1.5),
+                    1.5,
+                    2),
             DELAY_QUEUE,
             new Primitive(
                     "task-by-id",
@@ -70,18 +72,27 @@ public final class PrimitiveRows {
 
     private PrimitiveRows() {}
 
-    private interface Library extends BiFunction<Endpoints, Arena, Party> {}
+    interface Library extends BiFunction<Endpoints, Arena, Party> {}
 
-    private record Primitive(String id, String title, Library ours, String peerName, Library peer, double loneGoal) {
+    /** The goals are factors over the peer's rate. */
+    record Primitive(
+            String id,
+            String title,
+            Library ours,
+            String peerName,
+            Library peer,
+            double loneGoal,
+            double contendedGoal) {
         Primitive(String id, String title, Library ours, Library redisson) {
-            this(id, title, ours, "redisson", redisson, 2);
+            this(id, title, ours, "redisson", redisson, 2, 2);
         }
 
         Row row(Topology topology, String idPrefix, String titlePrefix) {
             List<Subject> subjects = List.of(
                     new Subject(Subject.LEASEHOLD, Role.OURS, topology, endpoints -> new Callers(ours, endpoints)),
                     new Subject(peerName, Role.PEER, topology, endpoints -> new Callers(peer, endpoints)));
-            List<Target> targets = List.of(Target.overBestPeer(CONTENDED, 2), Target.overBestPeer(ALONE, loneGoal));
+            List<Target> targets =
+                    List.of(Target.overBestPeer(CONTENDED, contendedGoal), Target.overBestPeer(ALONE, loneGoal));
             return new Row(idPrefix + id, titlePrefix + title, subjects, List.of(CONTENDED, ALONE), targets);
         }
     }
