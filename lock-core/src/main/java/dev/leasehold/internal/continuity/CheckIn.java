@@ -146,14 +146,19 @@ final class CheckIn {
         return number("endsWithin");
     }
 
+    /** How many members it expects in all. */
+    long expected() {
+        return number("expected");
+    }
+
     /** Says whom it waits for. */
     String awaited() {
         String names = text("missingNames");
         if (number("missing") > 0) {
-            return number("missing") + " of " + number("expected") + " clients to reclaim their leases"
+            return number("missing") + " of " + expected() + " clients to reclaim their leases"
                     + (names.isEmpty() ? "" : " (" + Text.quote(names) + ")");
         }
-        return number("expected") > 0
+        return expected() > 0
                 ? "any client that had only just connected"
                 : "the leases of any earlier server to run out";
     }

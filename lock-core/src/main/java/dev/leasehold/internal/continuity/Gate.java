@@ -120,6 +120,14 @@ final class Gate implements Subscriber {
         return last != null && !last.isOpen();
     }
 
+    /** Whether a closed server should be asked again before a grant is refused. Many members poll too slowly for that. */
+    boolean mayHaveOpened(long now) {
+        return state == State.IDLE
+                && failure == null
+                && Objects.requireNonNull(last).expected() > CLOSED_POLL_MILLIS
+                && now - answeredAt > MILLISECONDS.toNanos(CLOSED_POLL_MILLIS);
+    }
+
     boolean isCheckingIn() {
         return state != State.IDLE;
     }
@@ -378,6 +386,8 @@ final class Gate implements Subscriber {
             long millis = answer.endsAfterMillis() > 0
                     ? Math.min(answer.endsAfterMillis() + 1, Membership.SHORT_LEASE_MILLIS / 2)
                     : Math.min(answer.endsWithinMillis() + 1, CLOSED_POLL_MILLIS);
+            // Together they poll at most once a millisecond, which leaves the server time for the reclaims.
+            millis = answer.expected() > CLOSED_POLL_MILLIS ? answer.expected() : millis;
             long period = membership.checkInPeriodNanos();
             schedule(answer.isOpen() ? period : Math.min(MILLISECONDS.toNanos(millis), period));
         }

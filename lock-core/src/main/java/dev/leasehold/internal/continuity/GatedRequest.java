@@ -36,6 +36,8 @@ final class GatedRequest implements Callback<Reply> {
         Pass pass = current.passes.of(slot());
         if (request.leaseMillis() > 0 && !current.membership.isListedAt(now)) {
             await(current);
+        } else if (request.startsGrant() && current.isClosed() && current.mayHaveOpened(now)) {
+            await(current);
         } else if (request.startsGrant() && current.isClosed()) {
             Failure closed = current.refusal();
             redis.loop.next(() -> onFailure(closed));

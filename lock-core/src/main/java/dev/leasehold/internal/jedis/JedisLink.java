@@ -30,7 +30,7 @@ public final class JedisLink implements Link {
     private final String addressText;
     private final Endpoint endpoint;
     private final SystemEnvironment environment;
-    private final ExecutorService ioThreads;
+    private final IoThreads ioThreads;
     private final Subscriptions subscriptions;
     private final AtomicLong fastestTripNanos = new AtomicLong(Long.MAX_VALUE);
 
@@ -46,7 +46,7 @@ public final class JedisLink implements Link {
         endpoint = new Endpoint(address, access);
         this.environment = environment;
         addressText = address.toString();
-        ioThreads = Executors.newCachedThreadPool(environment.threads("io"));
+        ioThreads = new IoThreads(environment.threads("io"));
         subscriptions = new Subscriptions(endpoint, environment.threads("subscriber"));
     }
 
@@ -92,7 +92,7 @@ public final class JedisLink implements Link {
     @Override
     public void close() {
         subscriptions.close();
-        ioThreads.shutdown();
+        ioThreads.close();
         forLocks.close();
         forData.close();
         connections.forEach(inUse -> inUse.connection.close());
@@ -124,6 +124,9 @@ public final class JedisLink implements Link {
             Conversation conversation, PooledConnection pooled, @Nullable Throwable error, boolean onOwnThread) {
         while (true) {
             try {
+                if (onOwnThread) {
+                    ioThreads.noteTaskIsEnding();
+                }
                 if (error == null) {
                     conversation.onReleased();
                 } else {
@@ -131,7 +134,7 @@ public final class JedisLink implements Link {
                 }
                 return;
             } catch (OutOfMemoryError full) {
-                if (!onOwnThread || ioThreads.isShutdown()) {
+                if (!onOwnThread || ioThreads.isClosed()) {
                     throw full;
                 }
                 LockSupport.parkNanos(OUT_OF_MEMORY_RETRY_NANOS);

@@ -100,6 +100,9 @@ public final class Blocking<T> extends WatchedCall implements Outcome<T> {
                 cancel = undo;
                 loop.recovery.watch(this);
                 start.run();
+                if (loop.askedFarServer()) {
+                    delayed = true;
+                }
             });
         } catch (Throwable e) {
             if (cancel != null) {

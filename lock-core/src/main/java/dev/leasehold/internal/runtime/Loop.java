@@ -37,6 +37,7 @@ public final class Loop implements EventLoop {
     // These describe the step that is running.
     private Step step = Step.NONE;
     private int awakeCallers;
+ private boolean askedFarServer;
     private @Nullable Action firstAction;
     private @Nullable Action lastAction;
     private @Nullable Action callersIo;
@@ -193,6 +194,15 @@ public final class Loop implements EventLoop {
         }
     }
 
+    /** Says that this step's request takes so long that its caller should sleep at once, rather than yield first. */
+    public void noteFarRequest() {
+        askedFarServer = true;
+    }
+
+    boolean askedFarServer() {
+        return askedFarServer;
+    }
+
     /** Runs a part of the present step, so that whatever it throws does not cut the other parts short. */
     public void contain(Runnable part) {
         try {
@@ -305,6 +315,7 @@ public final class Loop implements EventLoop {
                 }
                 step = kind;
                 awakeCallers = 0;
+ askedFarServer = false;
                 try {
                     work.run();
                 } catch (Throwable e) {

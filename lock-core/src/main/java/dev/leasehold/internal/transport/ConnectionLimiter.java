@@ -6,6 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 /**
  * Decides when a lane may use one more connection at once. A near server is fastest with one, because requests pile up
  * into larger batches. More help when the server is far, and when a connection has gone silent.
+ *
+ * <p>A far server's requests are spread evenly over the connections. A round trip starts as soon as it has its share of
+ * them, so under a light load each caller sends its own at once. Fewer wait for an eighth of a round trip.
  */
 final class ConnectionLimiter {
     static final int MAX = 8;
@@ -25,16 +28,25 @@ final class ConnectionLimiter {
      *
      * @param busy how many are under way
      * @param lastSentAt when the latest of those began
+     * @param inFlight how many requests they carry
+     * @param queued how many the next would carry
      */
-    long nextFreeAt(int busy, long lastSentAt) {
+    long nextFreeAt(int busy, long lastSentAt, int inFlight, int queued) {
         if (busy == 0) {
             return 0;
         }
         if (busy >= MAX) {
             return Long.MAX_VALUE;
         }
-        boolean farAndAnswering = fastestTrip >= FAR_NANOS && lastSentAt < windowEndsAt;
-        return Math.max(noExtrasUntil, lastSentAt + (farAndAnswering ? fastestTrip / MAX : SILENT_NANOS * busy));
+        if (!isFar() || lastSentAt >= windowEndsAt) {
+            return Math.max(noExtrasUntil, lastSentAt + SILENT_NANOS * busy);
+        }
+        boolean hasItsShare = queued > 0 && queued >= inFlight / (MAX - 1.0);
+        return Math.max(noExtrasUntil, hasItsShare ? 0 : lastSentAt + fastestTrip / MAX);
+    }
+
+    boolean isFar() {
+        return fastestTrip >= FAR_NANOS;
     }
 
     /** The server has no more connections to give, so asking again at once would only add to its load. */

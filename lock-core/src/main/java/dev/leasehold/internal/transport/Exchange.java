@@ -47,6 +47,11 @@ final class Exchange implements Link.Conversation {
         return sentAt;
     }
 
+    /** How many results the present round trip is to bring. */
+    int results() {
+        return pipeline == null ? 0 : pipeline.results();
+    }
+
     boolean isOpen() {
         return state == State.OPEN;
     }
@@ -137,7 +142,7 @@ final class Exchange implements Link.Conversation {
         }
         job = Job.REQUESTS;
         Pipeline answered = pipeline;
-        lane.onAnswered(sentAt, answered == null ? 0 : answered.results(), replies);
+        lane.onAnswered(sentAt, results(), replies);
         pipeline = null;
         if (answered != null) {
             if (answered.isFull() && isLockTraffic()) {

@@ -48,6 +48,9 @@ final class Lane {
         } else {
             queue.addLast(request);
         }
+        if (limiter.isFar()) {
+            loop.noteFarRequest();
+        }
         pump();
     }
 
@@ -163,15 +166,20 @@ final class Lane {
 
     private long nextFreeAt(@Nullable Exchange ignored) {
         int busy = 0;
-        long lastSentAt = 0;
+        int inFlight = 0;
+ int unclaimed = queue.size();
+ long lastSentAt = 0;
         for (int i = 0; i < exchanges.size(); i++) {
             Exchange exchange = exchanges.get(i);
             if (exchange != ignored) {
                 busy++;
+ inFlight += exchange.results();
+ // One that is about to open will take the queue.
+ unclaimed = exchange.isOpen() ? unclaimed : 0;
                 lastSentAt = Math.max(lastSentAt, exchange.sentAt());
             }
         }
-        return limiter.nextFreeAt(busy, lastSentAt);
+        return limiter.nextFreeAt(busy, lastSentAt, inFlight, unclaimed);
     }
 
     private void start(Exchange.Job job) {

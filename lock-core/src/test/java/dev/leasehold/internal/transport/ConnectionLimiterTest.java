@@ -12,22 +12,25 @@ class ConnectionLimiterTest {
     @Test
     void aNearServerGetsASecondConnectionOnlyWhenTheFirstIsSilent() {
         limiter.recordTrip(0, 50_000);
-        assertThat(limiter.nextFreeAt(0, 0)).isZero();
-        assertThat(limiter.nextFreeAt(1, MILLIS)).isEqualTo(41 * MILLIS);
-        assertThat(limiter.nextFreeAt(ConnectionLimiter.MAX, MILLIS)).isEqualTo(Long.MAX_VALUE);
+        assertThat(limiter.nextFreeAt(0, 0, 0, 1)).isZero();
+        assertThat(limiter.nextFreeAt(1, MILLIS, 1, 1)).isEqualTo(41 * MILLIS);
+        assertThat(limiter.nextFreeAt(ConnectionLimiter.MAX, MILLIS, 8, 1)).isEqualTo(Long.MAX_VALUE);
     }
 
     @Test
     void aFarServerGetsRoundTripsThatOverlap() {
         limiter.recordTrip(0, 8 * MILLIS);
         limiter.recordTrip(1000 * MILLIS, 1008 * MILLIS);
-        assertThat(limiter.nextFreeAt(1, 1010 * MILLIS)).isEqualTo(1011 * MILLIS);
+        assertThat(limiter.nextFreeAt(4, 1010 * MILLIS, 4, 1)).as("a light load").isZero();
+        assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 8)).as("a full share").isZero();
+        assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 7)).isEqualTo(1011 * MILLIS);
+        assertThat(limiter.nextFreeAt(1, 1010 * MILLIS, 0, 0)).isEqualTo(1011 * MILLIS);
     }
 
     @Test
     void afterARefusalNoExtraConnectionIsTriedForASecond() {
         limiter.onExtraRefused(100 * MILLIS);
-        assertThat(limiter.nextFreeAt(0, 0)).isZero();
-        assertThat(limiter.nextFreeAt(1, 100 * MILLIS)).isEqualTo(1100 * MILLIS);
+        assertThat(limiter.nextFreeAt(0, 0, 0, 1)).isZero();
+        assertThat(limiter.nextFreeAt(1, 100 * MILLIS, 1, 1)).isEqualTo(1100 * MILLIS);
     }
 }
