@@ -32,6 +32,7 @@ enum RuleBug {
     EVICTED_LEDGER_UNNOTICED(
             STANDALONE, "return (evicted or term() == '?') and markLost()", "return false", Kind.EVICT_ANY),
     EVICTED_PERMITS_UNNOTICED(STANDALONE, "then records[1] = markLost() end", "then end", Kind.EVICT_ANY),
+    FAILBACK_UNNOTICED(SENTINEL, "callsOf('slaveof') + callsOf('replicaof')", "0", Kind.FAILBACK),
     /** A fixed lease counts on all of its time, here while it is cut off with the old primary. */
     NO_BOUND_ON_LONG_LEASES(SENTINEL, "", "", Kind.SPLIT_FAILOVER),
     MOVED_SLOT_IS_TRUSTED(

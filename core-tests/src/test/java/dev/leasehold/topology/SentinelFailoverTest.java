@@ -1,5 +1,7 @@
 package dev.leasehold.topology;
 
+import static dev.leasehold.topology.Checks.assertClosed;
+import dev.leasehold.testkit.internal.SentinelConfig;
 import static dev.leasehold.topology.Checks.assertSurvives;
 import static dev.leasehold.topology.Checks.calls;
 import static dev.leasehold.topology.Checks.client;
@@ -42,6 +44,29 @@ class SentinelFailoverTest {
             assertThat(set.awaitFailover(old).command("GET", "lock:order")).isNull();
             try (LockClient newcomer = client(set.uri(), ofSeconds(1))) {
                 takeOver(first, newcomer);
+            }
+        }
+    }
+
+    @Test
+    void anOldPrimaryThatIsPromotedAgainDoesNotGrantWhatItsSuccessorGranted() throws Exception {
+        try (RedisSentinelSet set = RedisSentinelSet.start();
+                LockClient holder = client(set.uri(), LEASE)) {
+            RedisServer old = set.primary();
+            String term = old.info("master_replid");
+            // So the sentinels cannot demote it, which they otherwise do after some seconds.
+            old.command("ACL", "SETUSER", SentinelConfig.SENTINEL_USER, "-slaveof", "-replicaof");
+            RedisServer interim = set.failover();
+            await().until(() -> String.valueOf(interim.command("HGET", "lock:~lh:gate", "term"))
+                    .equals(interim.info("master_replid")));
+            Lease first = holder.acquire("order", LEASE);
+
+            // What the sentinels do to promote it.
+            old.command("SLAVEOF", "NO", "ONE");
+            assertThat(old.info("master_replid")).isEqualTo(term);
+            try (LockClient newcomer = client(old.uri(), LEASE)) {
+                assertClosed(newcomer, "order");
+                assertThat(first.isValid()).isTrue();
             }
         }
     }

@@ -1,11 +1,11 @@
 -- One client's check-in with one primary: keeps it on the list of members, and tells it whether the server may grant.
 -- It follows gate.lua, members.lua and rounds.lua, which have the rules.
--- KEYS     the gate
+-- KEYS     the gate; the ledger, where there are no slots
 -- ARGV     names and values. Times are in ms, and a name that is left out means false or unknown.
 --            id, name, leaseTime, trustedFor   the client, and for how long it relies on this answer
 --            channel, ranges                   the prefix of the members' channels; the slots that this primary serves
 --            allowsUnproven, witnessed         it takes the risk of a blank server; sentinels or a Cluster name the primary
---            term, run, open, longest          what it last heard from this primary, or from the one before
+--            term, run, promotions, open, longest   what it last heard from this primary, or from the one before
 --            version, count, sum, confirmed, names   its copy of the list, if that is still good
 --            floor                             no token so far was higher
 --            reclaimed                         the round for which it has put back its leases
@@ -51,16 +51,16 @@ for i = 0, replicas - 1 do
   if state and state ~= 'online' then replicas = replicas - 1 end
 end
 -- SENTINEL FAILOVER promotes a replica seconds before it says so, and meanwhile the old primary seems only to have lost
--- it. So changes go on waiting for a replica for a while. A Cluster, whose keys have tags, tells its primary at once.
+-- it. So changes go on waiting for a replica for a while. A Cluster tells its primary at once.
 local REPLICA_GRACE = 5000
-if client.witnessed and not string.find(key, '^{%d+}') then
+if client.witnessed and KEYS[2] then
   local age = gate.replicaTerm == term and math.abs(now - gate.replicaAt) or REPLICA_GRACE
   if replicas > 0 and age > 900 then gate.replicaTerm, gate.replicaAt = term, now end
   if replicas == 0 and age < REPLICA_GRACE then replicas = 1 end
 end
 saveGate()
 
-local reply = {'term', gate.term, 'run', gate.run, 'era', gate.era, 'closed', gate.closed, 'policy', gate.policy,
+local reply = {'term', gate.term, 'run', gate.run, 'promotions', promotions, 'era', gate.era, 'closed', gate.closed, 'policy', gate.policy,
   'replicas', replicas, 'clock', micros(), 'tokenBound', tokenBound(micros(), gate.catchUp),
   'longest', gate.longest, 'catchUp', gate.catchUp, 'confirmed', me.confirmed, 'settled', gate.settled,
   'covered', gate.covered, 'proven', client.doubtsTerms and gate.proven or ''}

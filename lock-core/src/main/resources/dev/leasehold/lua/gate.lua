@@ -3,6 +3,7 @@
 --   the gate in KEYS[1]           other evidence                                    the server
 --   is from this term             none                                              stays as it is
 --   is from this term             a confirmed member of another term turns up       closes
+--   is from this term             it was promoted again without having followed     closes
 --   is from this process          it was never promoted (a replica joined or left)  stays as it is
 --   is missing, or another's      a client has seen this term open                  is open, and rebuilds its members
 --   is missing, or another's      the client knew another term                      closes
@@ -27,8 +28,16 @@ end
 
 local term = info('replication', 'master_replid') or '?'
 
+-- Sentinels can fail over and back before the old primary has heard of it, and it then keeps its replication id. The
+-- only trace is one more REPLICAOF NO ONE. A Cluster, where there is no second key, cannot do that.
+local function callsOf(command)
+  return tonumber(string.match(KEYS[2] and info('commandstats', 'cmdstat_' .. command) or '', '%d+')) or 0
+end
+local promotions = callsOf('slaveof') + callsOf('replicaof')
+
 -- The gate's fields, beside one for each member. Times are the server's milliseconds.
 --   term, run, era            the replication id; the process; the replication id when the gate last started afresh
+--   promotions                the count of those commands at the last check-in
 --   closed, since             '', 'replaced', 'unproven' or 'late' (a member came after it had opened); when its wait began
 --   startedAt                 when the process started or, if it was promoted, when that was noticed
 --   longest, catchUp          the longest leaseTime in use; when the clock passes the tokens of earlier servers
@@ -49,7 +58,7 @@ local term = info('replication', 'master_replid') or '?'
 --   list..., back...          meanwhile, the newest copy shown; those who have come back with a copy
 local TEXTS = {'term', 'run', 'era', 'closed', 'policy', 'covered', 'roundSlots', 'settledSlots', 'proven', 'recent', 'previous', 'newest', 'listNames',
   'replicaTerm'}
-local NUMBERS = {'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'replicaAt',
+local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'replicaAt',
   'version', 'count', 'sum', 'confirmed', 'acknowledged', 'lastJoin', 'copiesUntil',
   'round', 'roundAt', 'settled', 'reported', 'settledSum', 'nextRoundAt',
   'rebuilding', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
@@ -82,15 +91,17 @@ local function saveGate()
 end
 
 local function wasPromoted()
-  return string.find(info('replication', 'master_replid2') or '', '[^0]')
+  return promotions > 0 or string.find(info('replication', 'master_replid2') or '', '[^0]')
 end
 
 local function hasEvicted()
   return (info('stats', 'evicted_keys') or '0') ~= '0'
 end
 
-local function isUnbroken(otherTerm, otherRun)
-  return term ~= '?' and (otherTerm == term or (otherRun == info('server', 'run_id') and not wasPromoted()))
+-- Whether this has been the primary ever since what the gate or the client knows. CONFIG RESETSTAT lowers the count.
+local function isUnbroken(known)
+  return term ~= '?' and promotions <= (tonumber(known.promotions) or 0)
+    and (known.term == term or (known.run == info('server', 'run_id') and not wasPromoted()))
 end
 
 -- Starts the gate afresh. The members in older data are not evidence: those who joined later would be missing.
@@ -113,11 +124,17 @@ local function reset(closed, rebuilds, fromNow)
 end
 
 local function checkIdentity()
-  local sawOpen = client.open and isUnbroken(client.term, client.run)
-  if gate.term ~= term and gate.term ~= '' and isUnbroken(gate.term, gate.run) then gate.term = term end
+  local sawOpen = client.open and isUnbroken(client)
+  if gate.term ~= term and gate.term ~= '' and isUnbroken(gate) then gate.term = term end
+  local knewThisTerm = gate.term == term and gate or client.term == term and client
+  if knewThisTerm and promotions > (tonumber(knewThisTerm.promotions) or 0) then
+    reset('replaced', true, true)
+    -- The ledger has this term too, so it would go on granting to a client that has yet to check in.
+    redis.call('HSET', KEYS[2], '', string.format('lost:%.0f', micros()))
+  end
   if gate.term == term then
     local isLate = client.confirmed and gate.rebuilding == 0 and client.term ~= term
-      and not isUnbroken(client.term, client.run) and not redis.call('HMGET', key, 'm' .. client.id)[1]
+      and not isUnbroken(client) and not redis.call('HMGET', key, 'm' .. client.id)[1]
     if isLate then reset('late', true, true) end
     if sawOpen and gate.closed ~= '' and gate.closed ~= 'late' then gate.closed, gate.covered = '', client.alone and client.ranges or '' end
   elseif sawOpen then
@@ -131,4 +148,5 @@ local function checkIdentity()
       and gate.term == '' and not wasPromoted() and not hasEvicted()
     if isNew then reset('', false) else reset('unproven', true, hasEvicted() and gate.term == '') end
   end
+  gate.promotions = promotions
 end

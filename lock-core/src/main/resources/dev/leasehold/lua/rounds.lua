@@ -28,7 +28,7 @@ end
 local function takeReport(me)
   if gate.rebuilding == 1 then
     gate.longest = math.max(gate.longest, tonumber(client.longest))
-    gate.catchUp = math.max(gate.catchUp, catchUpTime(tonumber(client.floor)))
+    gate.catchUp = math.max(gate.catchUp, 2 * client.floor - micros()) -- As tokens.lua describes.
     if client.version then gate.since = gate.roundAt end
   end
   if tonumber(client.reclaimed) ~= gate.round or me.round == gate.round then return end

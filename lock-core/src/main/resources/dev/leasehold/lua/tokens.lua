@@ -12,11 +12,8 @@ local function micros()
 end
 
 -- Tokens that came from a server with a later clock are ahead of this one's. No script takes less than 2 microseconds,
--- so they grow at most half as fast as the clock, and one number bounds them: the time by which it has caught up.
-local function catchUpTime(token)
-  return 2 * token - micros()
-end
-
+-- so they grow at most half as fast as the clock, and one number bounds them: the time by which it has caught up. For
+-- a token t, that is 2t less the present time.
 local function tokenBound(now, catchUp)
   return math.max(now, math.ceil((now + catchUp) / 2))
 end

@@ -33,6 +33,11 @@ final class CheckIn {
         return text("run");
     }
 
+    /** How often the process was told to be a primary. */
+    long promotions() {
+        return number("promotions");
+    }
+
     boolean isOpen() {
         return text("closed").isEmpty();
     }

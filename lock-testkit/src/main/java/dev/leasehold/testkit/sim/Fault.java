@@ -81,7 +81,9 @@ public record Fault(Kind kind, int atMillis, int client, int server, int amount)
         /** The client does not exist before this moment. It has no amount. */
         JOIN("%c starts for the first time"),
         /** The application stops and closes its client. A new process takes its place. */
-        CLOSE("%c shuts down cleanly, and is away for %t");
+        CLOSE("%c shuts down cleanly, and is away for %t"),
+        /** Sentinels promote a replica, and then the old primary again, before it has followed. Others ignore it. */
+        FAILBACK("%s is replaced, and is made the primary again %t later");
 
         private final String wording;
 

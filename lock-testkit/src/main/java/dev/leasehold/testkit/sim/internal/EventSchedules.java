@@ -69,6 +69,10 @@ public final class EventSchedules {
             boolean outage = (newcomer && i == 0) || random.nextBoolean();
             Kind kind = moves ? Kind.MOVE_SLOT : oneOf(outage ? OUTAGES : OTHER_EVENTS);
             int millis = 1 + random.nextInt(newcomer || random.nextBoolean() ? 200 : 1500);
+            if (topology == SimulatedTopology.SENTINEL && kind == Kind.FAILOVER && random.nextInt(3) == 0) {
+                kind = Kind.FAILBACK;
+                millis += random.nextInt(2 * lease);
+            }
             boolean anyServer = topology == SimulatedTopology.REDLOCK || random.nextInt(5) == 0;
             faults.add(new Fault(kind, at, random.nextInt(clients), anyServer ? random.nextInt(3) : 0, millis));
             moments.add(at);

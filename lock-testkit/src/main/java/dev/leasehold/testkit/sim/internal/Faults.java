@@ -109,7 +109,7 @@ final class Faults {
                 world.trace().span(server.name(), Trace.Style.DOWN, world.now() + nanos, "out of memory");
                 world.events().in(nanos, () -> memory.setFull(false));
             }
-            case MOVE_SLOT -> {}
+            case MOVE_SLOT, FAILBACK -> {}
             default -> throw new IllegalArgumentException(fault + " is no fault of a server");
         }
     }

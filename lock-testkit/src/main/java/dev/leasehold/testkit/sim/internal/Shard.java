@@ -67,10 +67,7 @@ final class Shard {
 
     /** A replica stops following now, and is promoted after the fault's amount. */
     void failOver(Fault fault, List<SimServer> witnesses, Runnable beforePromotion) {
-        SimServer chosen = members.stream()
-                .filter(member -> member.isUp() && member.redis().isReplica())
-                .findFirst()
-                .orElse(null);
+        SimServer chosen = firstReplica();
         if (successor != null || chosen == null) {
             return;
         }
@@ -88,13 +85,46 @@ final class Shard {
         });
     }
 
+    /** The old primary is never told, so it keeps its replication id and lacks all that its successor was given. */
+    void failOverAndBack(Fault fault, List<SimServer> witnesses) {
+        SimServer former = primary();
+        SimServer chosen = firstReplica();
+        if (!isSettled() || chosen == null) {
+            return;
+        }
+        Reign interim = beginReign(chosen);
+        witnesses.forEach(witness -> tell(witness, interim, world.now() + random.nextLong(GOSSIP)));
+        settledAt = world.now() + GOSSIP + fault.amount() * MILLIS;
+        world.disturbedUntil(settledAt);
+        world.redisIsBackAt(world.now() + GOSSIP);
+        world.events().at(settledAt, () -> {
+            deposed.remove(former);
+            if (latest.equals(interim) && successor == null && former.isUp()) {
+                promote(former, fault, witnesses);
+            }
+            former.dropConnections();
+            members.forEach(this::attach);
+        });
+    }
+
+    private @Nullable SimServer firstReplica() {
+        return members.stream()
+                .filter(member -> member.isUp() && member.redis().isReplica())
+                .findFirst()
+                .orElse(null);
+    }
+
+    private Reign beginReign(SimServer chosen) {
+        deposed.add(primary());
+        latest = new Reign(chosen, latest.epoch + 1);
+        chosen.promote();
+        tell(chosen, latest, world.now());
+        return latest;
+    }
+
     private void promote(SimServer chosen, Fault fault, List<SimServer> witnesses) {
         SimServer former = primary();
-        Reign reign = new Reign(chosen, latest.epoch + 1);
-        latest = reign;
-        deposed.add(former);
-        chosen.promote();
-        tell(chosen, reign, world.now());
+        Reign reign = beginReign(chosen);
         boolean split = fault.kind() == Fault.Kind.SPLIT_FAILOVER;
         long lease = world.schedule().leaseTime().toNanos();
         long healedAt = world.now() + GOSSIP + (split ? lease + random.nextLong(lease) : 0);

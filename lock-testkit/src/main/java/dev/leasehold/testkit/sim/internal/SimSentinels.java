@@ -49,6 +49,10 @@ final class SimSentinels implements Topology {
 
     @Override
     public boolean inject(Fault fault) {
+        if (fault.kind() == Fault.Kind.FAILBACK) {
+            shard.failOverAndBack(fault, sentinels);
+            return true;
+        }
         boolean failover = fault.kind() == Fault.Kind.FAILOVER || fault.kind() == Fault.Kind.SPLIT_FAILOVER;
         if (failover) {
             shard.failOver(fault, sentinels, () -> {});

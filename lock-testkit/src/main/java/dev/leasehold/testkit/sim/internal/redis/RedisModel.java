@@ -29,6 +29,7 @@ public final class RedisModel {
     private String formerReplicationId = NO_ID;
     private boolean wroteInThisRequest;
     private boolean replica;
+ private int promotions;
     private long nowMicros;
 
     /** What the process takes from its machine. */
@@ -134,8 +135,13 @@ public final class RedisModel {
         data = primaryData;
     }
 
-    /** Takes writes from now on, and tells in INFO that it was promoted. */
+    /** As {@code REPLICAOF NO ONE}, which on a primary changes nothing but the count of commands. */
     public void promote(long id) {
+        // A Cluster promotes with no command.
+        promotions += host.mode().equals("cluster") ? 0 : 1;
+        if (!replica) {
+            return;
+        }
         replica = false;
         formerReplicationId = replicationId;
         replicationId = hexId(id);
@@ -215,6 +221,8 @@ public final class RedisModel {
                         + "\r\nconfig_file:/etc/redis/redis.conf\r\n";
             case "memory" -> memory.info();
             case "stats" -> "# Stats\r\nevicted_keys:" + memory.evictedKeys() + "\r\n";
+            case "commandstats" ->
+                "# Commandstats\r\n" + (promotions == 0 ? "" : "cmdstat_slaveof:calls=" + promotions + ",usec=0\r\n");
             case "replication" ->
                 "# Replication\r\nrole:" + (replica ? "slave" : "master") + "\r\nconnected_slaves:"
                         + host.connectedReplicas() + "\r\nmaster_replid:" + replicationId + "\r\nmaster_replid2:"
