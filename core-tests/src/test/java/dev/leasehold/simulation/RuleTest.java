@@ -51,6 +51,20 @@ class RuleTest {
                 .check(seed -> new Schedule(seed, 2, Duration.ofSeconds(4), faults), 30, 1);
     }
 
+    /** The newcomer's gate lacks the paused holder, whose permits are then evicted. */
+    @Test
+    void aListThatANewcomerBeganAfterTheGateHadMovedIsNotTakenForWhole() {
+        List<Fault> faults = List.of(
+                new Fault(Kind.PAUSE, 1400, 2, Fault.ALL, 1400),
+                new Fault(Kind.MOVE_SLOT, 1599, 1, 0, 0),
+                new Fault(Kind.JOIN, 1800, 3, 0, 0),
+                new Fault(Kind.EVICT_VOLATILE, 2554, 2, 0, 0));
+
+        Workload.PERMITS
+                .on(SimulatedTopology.CLUSTER)
+                .check(seed -> new Schedule(seed, 4, Duration.ofSeconds(4), faults), 10, 207_345);
+    }
+
     @ParameterizedTest
     @EnumSource
     void theLongRunFinds(RuleBug bug) {

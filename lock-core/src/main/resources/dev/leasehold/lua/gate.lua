@@ -3,6 +3,7 @@
 --   the gate in KEYS[1]           other evidence                                    the server
 --   is from this term             none                                              stays as it is
 --   is from this term             a confirmed member of another term turns up       closes
+--   is from this term             one of this term turns up, and is not listed      is open, and rebuilds its members
 --   is from this term             it was promoted again without having followed     closes
 --   is from this process          it was never promoted (a replica joined or left)  stays as it is
 --   is missing, or another's      a client has seen this term open                  is open, and rebuilds its members
@@ -55,13 +56,14 @@ local promotions = callsOf('slaveof') + callsOf('replicaof')
 --   roundAt, roundSlots       when it began, and the slots that it will cover
 --   reported, nextRoundAt     how many members have reported; the earliest start of another round
 --   rebuilding                1 while the list is being rebuilt from the members' copies
+--   twoLists                  1 if those copies are of two lists, so that no version is the newest
 --   list..., back...          meanwhile, the newest copy shown; those who have come back with a copy
 local TEXTS = {'term', 'run', 'era', 'closed', 'policy', 'covered', 'roundSlots', 'settledSlots', 'proven', 'recent', 'previous', 'newest', 'listNames',
   'replicaTerm'}
 local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'replicaAt',
   'version', 'count', 'sum', 'confirmed', 'acknowledged', 'lastJoin', 'copiesUntil',
   'round', 'roundAt', 'settled', 'reported', 'settledSum', 'nextRoundAt',
-  'rebuilding', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
+  'rebuilding', 'twoLists', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
 local gate, stored = {}, {}
 
 local function load(names, convert)
@@ -133,9 +135,14 @@ local function checkIdentity()
     redis.call('HSET', KEYS[2], '', string.format('lost:%.0f', micros()))
   end
   if gate.term == term then
-    local isLate = client.confirmed and gate.rebuilding == 0 and client.term ~= term
-      and not isUnbroken(client) and not redis.call('HMGET', key, 'm' .. client.id)[1]
-    if isLate then reset('late', true, true) end
+    local isUnlisted = client.confirmed and gate.rebuilding == 0 and not redis.call('HMGET', key, 'm' .. client.id)[1]
+    if isUnlisted and client.term ~= term and not isUnbroken(client) then
+      reset('late', true, true)
+    elseif isUnlisted and not client.leaving then
+      -- The gate had moved away or was deleted, and a newcomer began this list without those on the old one.
+      reset('', true, true)
+      gate.twoLists = 1
+    end
     if sawOpen and gate.closed ~= '' and gate.closed ~= 'late' then gate.closed, gate.covered = '', client.alone and client.ranges or '' end
   elseif sawOpen then
     reset('', true, true)

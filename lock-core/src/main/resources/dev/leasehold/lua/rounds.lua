@@ -49,7 +49,7 @@ end
 local function endRoundIfDone()
   local allBack = gate.backConfirmed == 1 and gate.backCount == gate.listCount and gate.backSum == gate.listSum
   local early = gate.rebuilding == 0 and gate.reported == gate.count
-    or gate.rebuilding == 1 and allBack and now >= gate.roundAt + SHORT_LEASE
+    or gate.rebuilding == 1 and allBack and gate.twoLists == 0 and now >= gate.roundAt + SHORT_LEASE
   if isRoundRunning() and (early or now >= roundDeadline()) then
     if gate.rebuilding == 1 then gate.version = math.max(gate.version, gate.listVersion + VERSION_GAP) end
     -- Where slots can come from other primaries, this list alone does not cover them: see SlotCoverage.java.
