@@ -271,7 +271,7 @@ public final class Topology implements Transport {
         @Override
         public void onTrouble() {
             if (!retired) {
-                witnesses.hurry();
+                witnesses.onTrouble();
             }
         }
     }

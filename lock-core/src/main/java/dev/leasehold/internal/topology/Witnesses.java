@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Witnesses {
     private static final long HURRIED_PERIOD = MILLISECONDS.toNanos(50);
-    private static final long IDLE_PERIOD = SECONDS.toNanos(5);
+    private static final long OUTAGE_PERIOD = MILLISECONDS.toNanos(300);
+ private static final long IDLE_PERIOD = SECONDS.toNanos(5);
 
     private final Loop loop;
     private final PrimaryQuery query;
@@ -45,6 +46,7 @@ final class Witnesses {
     private Layout layout = Layout.NONE;
     private long confirmedAt = LONG_AGO;
     private long askedAt = LONG_AGO;
+private long askedForTroubleAt = LONG_AGO;
     private @Nullable Address confirmedByReplicas;
     private long confirmedByReplicasAt = LONG_AGO;
     private int electorate;
@@ -53,7 +55,8 @@ final class Witnesses {
     private Query.Detail detail = Query.Detail.USUAL;
     private int idleTurn;
     private Loop.@Nullable Timer hurryTimer;
-    private Loop.@Nullable Timer idleTimer;
+    private Loop.@Nullable Timer troubleTimer;
+private Loop.@Nullable Timer idleTimer;
     private boolean closed;
 
     /** {@code onLayout} hears of each new layout before {@link #confirmedAt} speaks of it. */
@@ -83,8 +86,19 @@ final class Witnesses {
         }
     }
 
+    /** A primary has failed a request. Every client meets that for as long as a failover takes, so they ask less often. */
+    void onTrouble() {
+        if (troubleTimer == null && !closed) {
+            troubleTimer = loop.at(Math.max(askedForTroubleAt + OUTAGE_PERIOD, loop.now()), () -> {
+                troubleTimer = null;
+                askedForTroubleAt = loop.now();
+                hurry();
+            });
+        }
+    }
+
     /** Asks now, or very soon if they have just been asked. */
-    void hurry() {
+    private void hurry() {
         if (hurryTimer == null && !closed) {
             hurryTimer = loop.at(Math.max(askedAt + HURRIED_PERIOD, loop.now()), () -> {
                 hurryTimer = null;
@@ -109,6 +123,7 @@ final class Witnesses {
     void close() {
         closed = true;
         loop.cancel(hurryTimer);
+loop.cancel(troubleTimer);
         loop.cancel(idleTimer);
         witnesses.values().forEach(Witness::close);
         witnesses.clear();

@@ -15,8 +15,12 @@ final class ConnectionLimiter {
 
     private static final long FAR_NANOS = MICROSECONDS.toNanos(500);
     private static final long SILENT_NANOS = MILLISECONDS.toNanos(40);
-    private static final long WINDOW_NANOS = MILLISECONDS.toNanos(1000);
+    private static final long LONGEST_SILENT_NANOS = MILLISECONDS.toNanos(250);
+ private static final long WINDOW_NANOS = MILLISECONDS.toNanos(1000);
     private static final long PAUSE_AFTER_REFUSAL_NANOS = MILLISECONDS.toNanos(1000);
+
+    /** Longer while the server is slow, as when all its clients come back at once: more connections would make that worse. */
+    private long silentNanos = SILENT_NANOS;
 
     private long fastestTrip;
     private long fastestInWindow = Long.MAX_VALUE;
@@ -39,7 +43,7 @@ final class ConnectionLimiter {
             return Long.MAX_VALUE;
         }
         if (!isFar() || lastSentAt >= windowEndsAt) {
-            return Math.max(noExtrasUntil, lastSentAt + SILENT_NANOS * busy);
+            return Math.max(noExtrasUntil, lastSentAt + silentNanos * busy);
         }
         boolean hasItsShare = queued > 0 && queued >= inFlight / (MAX - 1.0);
         return Math.max(noExtrasUntil, hasItsShare ? 0 : lastSentAt + fastestTrip / MAX);
@@ -54,7 +58,12 @@ final class ConnectionLimiter {
         noExtrasUntil = now + PAUSE_AFTER_REFUSAL_NANOS;
     }
 
+    void onServerFailed() {
+        silentNanos = LONGEST_SILENT_NANOS;
+    }
+
     void recordTrip(long sentAt, long now) {
+        silentNanos = Math.max(SILENT_NANOS, Math.min(Math.max(4 * (now - sentAt), silentNanos * 3 / 4), LONGEST_SILENT_NANOS));
         fastestInWindow = Math.min(fastestInWindow, now - sentAt);
         fastestTrip = Math.min(fastestTrip, now - sentAt);
         if (now >= windowEndsAt) {

@@ -1,5 +1,6 @@
 package dev.leasehold.internal.transport;
 
+import java.util.concurrent.TimeUnit;
 import dev.leasehold.internal.runtime.Loop;
 import dev.leasehold.spi.Failure;
 import dev.leasehold.spi.Request.Traffic;
@@ -56,7 +57,7 @@ final class Lane {
 
     /** Finds out whether the server answers, without spending a caller's request on it. */
     void probe() {
-        if (exchanges.size() < ConnectionLimiter.MAX) {
+        if (nextFreeAt(null) <= loop.now()) {
             start(Exchange.Job.PROBE);
         }
     }
@@ -141,6 +142,7 @@ final class Lane {
         if (answeredAt > since) {
             return;
         }
+        limiter.onServerFailed();
         if (traffic != Traffic.LOCKS) {
             // Only lock traffic can declare the server down, or a failing cache would stop the locks.
             server.health().suspect();

@@ -28,6 +28,16 @@ class ConnectionLimiterTest {
     }
 
     @Test
+    void aServerThatHasJustComeBackGetsLongerToAnswer() {
+        limiter.onServerFailed();
+        assertThat(limiter.nextFreeAt(1, 0, 1, 1)).isEqualTo(250 * MILLIS);
+        for (int i = 0; i < 10; i++) {
+            limiter.recordTrip(0, 50_000);
+        }
+        assertThat(limiter.nextFreeAt(1, 0, 1, 1)).isEqualTo(40 * MILLIS);
+    }
+
+    @Test
     void afterARefusalNoExtraConnectionIsTriedForASecond() {
         limiter.onExtraRefused(100 * MILLIS);
         assertThat(limiter.nextFreeAt(0, 0, 0, 1)).isZero();
