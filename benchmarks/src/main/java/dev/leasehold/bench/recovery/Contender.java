@@ -1,5 +1,6 @@
 package dev.leasehold.bench.recovery;
 
+import redis.clients.jedis.HostAndPort;
 import dev.leasehold.LockClient;
 import java.util.Optional;
 import java.util.Set;
@@ -20,7 +21,17 @@ record Contender(Function<String, Optional<Held>> tryLock, Runnable closer) {
     record Held(BooleanSupplier seemsValid, Runnable release) {}
 
     static Contender leasehold(Deployment redis) {
-        LockClient client = LockClient.connect(redis.uri());
+        return of(LockClient.connect(redis.uri()));
+    }
+
+    static Contender leaseholdWithoutTestProxies(Deployment redis) {
+        return of(LockClient.builder()
+                .uri(redis.uri())
+                .addressMapper(address -> new HostAndPort(address.getHost(), redis.directPort(address.getPort())))
+                .build());
+    }
+
+    private static Contender of(LockClient client) {
         return new Contender(
                 name -> client.tryAcquire(name).map(lease -> new Held(lease::isValid, lease::close)), client::close);
     }

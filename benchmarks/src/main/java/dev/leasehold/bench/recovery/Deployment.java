@@ -92,6 +92,17 @@ record Deployment(
                 Kind.CLUSTER, cluster.uri(), addresses(cluster.nodes()), "", lag, event, List.of(cluster));
     }
 
+    /** The port behind one that the testkit's sentinels announce, which is a proxy's with four threads for each connection. */
+    int directPort(int announced) {
+        return fixtures.get(0) instanceof RedisSentinelSet set
+                ? set.nodes().stream()
+                        .filter(node -> set.proxy(node).port() == announced)
+                        .mapToInt(RedisServer::port)
+                        .findAny()
+                        .orElse(announced)
+                : announced;
+    }
+
     private static void detach(List<RedisServer> replicas, RedisServer primary) {
         replicas.forEach(replica -> replica.command("CONFIG", "SET", "masterauth", "wrong"));
         primary.command("CLIENT", "KILL", "TYPE", "replica");

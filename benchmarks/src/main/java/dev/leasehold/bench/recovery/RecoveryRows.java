@@ -16,7 +16,9 @@ public final class RecoveryRows {
     private static final List<Target> TARGETS =
             List.of(reach(Outage.PAUSE, 2000), reach(Outage.LOST, 0), reach(Outage.SECOND_HOLDERS, 0));
 
-    private RecoveryRows() {}
+    private static final int MANY = 1000;
+
+ private RecoveryRows() {}
 
     public static List<Row> rows() {
         return Stream.of(
@@ -32,18 +34,22 @@ public final class RecoveryRows {
 
     private static List<Row> rows(String id, String event, Supplier<Deployment> redis) {
         List<Subject> all = List.of(
-                subject(Subject.LEASEHOLD, Role.OURS, redis, Contender::leasehold, 5),
-                subject("redisson", Role.PEER, redis, Contender::redisson, 5),
-                subject("spring", Role.PEER, redis, Contender::spring, 5));
-        List<Subject> ours = List.of(subject(Subject.LEASEHOLD, Role.OURS, redis, Contender::leasehold, 1000));
+                subject(Subject.LEASEHOLD, Role.OURS, redis, Contender::leasehold),
+                subject("redisson", Role.PEER, redis, Contender::redisson),
+                subject("spring", Role.PEER, redis, Contender::spring));
+        List<Subject> ours = List.of(Subject.experiment(Subject.LEASEHOLD, Role.OURS, unused -> {
+            // In one cold JVM, a thousand threads would race to load and link the same code, for tens of seconds.
+            Outage.measure(redis.get(), Contender::leaseholdWithoutTestProxies, MANY / 4);
+            return Outage.measure(redis.get(), Contender::leaseholdWithoutTestProxies, MANY);
+        }));
         return List.of(
                 new Row(id, event + " under 5 holders", all, Outage.METRICS, TARGETS, true),
                 new Row(id + "-1000", event + " under 1,000 holders", ours, Outage.METRICS, TARGETS, true));
     }
 
     private static Subject subject(
-            String name, Role role, Supplier<Deployment> redis, Function<Deployment, Contender> connect, int clients) {
-        return Subject.experiment(name, role, unused -> Outage.measure(redis.get(), connect, clients));
+            String name, Role role, Supplier<Deployment> redis, Function<Deployment, Contender> connect) {
+        return Subject.experiment(name, role, unused -> Outage.measure(redis.get(), connect, 5));
     }
 
     private static Row membership(int members) {
