@@ -1,7 +1,6 @@
 package dev.leasehold.topology;
 
 import static dev.leasehold.topology.Checks.assertClosed;
-import dev.leasehold.testkit.internal.SentinelConfig;
 import static dev.leasehold.topology.Checks.assertSurvives;
 import static dev.leasehold.topology.Checks.calls;
 import static dev.leasehold.topology.Checks.client;
@@ -20,6 +19,7 @@ import dev.leasehold.LockUnavailableException;
 import dev.leasehold.LossReason;
 import dev.leasehold.testkit.RedisSentinelSet;
 import dev.leasehold.testkit.RedisServer;
+import dev.leasehold.testkit.internal.SentinelConfig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

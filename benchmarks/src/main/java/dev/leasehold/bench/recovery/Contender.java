@@ -1,6 +1,5 @@
 package dev.leasehold.bench.recovery;
 
-import redis.clients.jedis.HostAndPort;
 import dev.leasehold.LockClient;
 import java.util.Optional;
 import java.util.Set;
@@ -14,6 +13,7 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.integration.redis.util.RedisLockRegistry;
+import redis.clients.jedis.HostAndPort;
 
 /** One client of a lock library, with its defaults. {@code tryLock} throws if Redis cannot say. */
 record Contender(Function<String, Optional<Held>> tryLock, Runnable closer) {

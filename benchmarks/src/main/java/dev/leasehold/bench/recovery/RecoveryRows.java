@@ -18,7 +18,7 @@ public final class RecoveryRows {
 
     private static final int MANY = 1000;
 
- private RecoveryRows() {}
+    private RecoveryRows() {}
 
     public static List<Row> rows() {
         return Stream.of(

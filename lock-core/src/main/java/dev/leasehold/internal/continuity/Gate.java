@@ -272,7 +272,9 @@ final class Gate implements Subscriber {
         });
         byte[] gate = redis.keys().beside(slot, "gate");
         // A slot that is moving serves only one key at a time.
-        byte[][] keys = redis.keys().slotCount() > 1 ? new byte[][] {gate} : new byte[][] {gate, redis.keys().ledger(slot)};
+        byte[][] keys = redis.keys().slotCount() > 1
+                ? new byte[][] {gate}
+                : new byte[][] {gate, redis.keys().ledger(slot)};
         Request request = new Request(Operation.of(CHECK_IN, slot), keys, arguments.words(), orNextSlot);
         redis.transport.send(PendingRequest.aboutServer(request.urgently(), witnessedMillis));
     }
@@ -290,7 +292,11 @@ final class Gate implements Subscriber {
                 .put("floor", redis.role == ServerRole.VOTER ? 0 : Math.max(tokenBound, redis.leases.highestToken()))
                 .put("reclaimed", reclaimed);
         if (last != null) {
-            arguments.put("term", last.term()).put("run", last.run()).put("promotions", last.promotions()).flag("open", last.isOpen());
+            arguments
+                    .put("term", last.term())
+                    .put("run", last.run())
+                    .put("promotions", last.promotions())
+                    .flag("open", last.isOpen());
         }
         membership.describe(arguments, loop.now());
         passes.describe(arguments);

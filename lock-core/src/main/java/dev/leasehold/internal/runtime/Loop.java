@@ -37,7 +37,7 @@ public final class Loop implements EventLoop {
     // These describe the step that is running.
     private Step step = Step.NONE;
     private int awakeCallers;
- private boolean askedFarServer;
+    private boolean askedFarServer;
     private @Nullable Action firstAction;
     private @Nullable Action lastAction;
     private @Nullable Action callersIo;
@@ -315,7 +315,7 @@ public final class Loop implements EventLoop {
                 }
                 step = kind;
                 awakeCallers = 0;
- askedFarServer = false;
+                askedFarServer = false;
                 try {
                     work.run();
                 } catch (Throwable e) {

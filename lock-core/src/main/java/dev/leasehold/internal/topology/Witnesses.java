@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class Witnesses {
     private static final long HURRIED_PERIOD = MILLISECONDS.toNanos(50);
     private static final long OUTAGE_PERIOD = MILLISECONDS.toNanos(300);
- private static final long IDLE_PERIOD = SECONDS.toNanos(5);
+    private static final long IDLE_PERIOD = SECONDS.toNanos(5);
 
     private final Loop loop;
     private final PrimaryQuery query;
@@ -46,7 +46,7 @@ final class Witnesses {
     private Layout layout = Layout.NONE;
     private long confirmedAt = LONG_AGO;
     private long askedAt = LONG_AGO;
-private long askedForTroubleAt = LONG_AGO;
+    private long askedForTroubleAt = LONG_AGO;
     private @Nullable Address confirmedByReplicas;
     private long confirmedByReplicasAt = LONG_AGO;
     private int electorate;
@@ -56,7 +56,7 @@ private long askedForTroubleAt = LONG_AGO;
     private int idleTurn;
     private Loop.@Nullable Timer hurryTimer;
     private Loop.@Nullable Timer troubleTimer;
-private Loop.@Nullable Timer idleTimer;
+    private Loop.@Nullable Timer idleTimer;
     private boolean closed;
 
     /** {@code onLayout} hears of each new layout before {@link #confirmedAt} speaks of it. */
@@ -123,7 +123,7 @@ private Loop.@Nullable Timer idleTimer;
     void close() {
         closed = true;
         loop.cancel(hurryTimer);
-loop.cancel(troubleTimer);
+        loop.cancel(troubleTimer);
         loop.cancel(idleTimer);
         witnesses.values().forEach(Witness::close);
         witnesses.clear();

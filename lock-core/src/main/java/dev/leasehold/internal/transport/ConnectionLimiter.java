@@ -16,7 +16,7 @@ final class ConnectionLimiter {
     private static final long FAR_NANOS = MICROSECONDS.toNanos(500);
     private static final long SILENT_NANOS = MILLISECONDS.toNanos(40);
     private static final long LONGEST_SILENT_NANOS = MILLISECONDS.toNanos(250);
- private static final long WINDOW_NANOS = MILLISECONDS.toNanos(1000);
+    private static final long WINDOW_NANOS = MILLISECONDS.toNanos(1000);
     private static final long PAUSE_AFTER_REFUSAL_NANOS = MILLISECONDS.toNanos(1000);
 
     /** Longer while the server is slow, as when all its clients come back at once: more connections would make that worse. */
@@ -63,7 +63,8 @@ final class ConnectionLimiter {
     }
 
     void recordTrip(long sentAt, long now) {
-        silentNanos = Math.max(SILENT_NANOS, Math.min(Math.max(4 * (now - sentAt), silentNanos * 3 / 4), LONGEST_SILENT_NANOS));
+        silentNanos = Math.max(
+                SILENT_NANOS, Math.min(Math.max(4 * (now - sentAt), silentNanos * 3 / 4), LONGEST_SILENT_NANOS));
         fastestInWindow = Math.min(fastestInWindow, now - sentAt);
         fastestTrip = Math.min(fastestTrip, now - sentAt);
         if (now >= windowEndsAt) {

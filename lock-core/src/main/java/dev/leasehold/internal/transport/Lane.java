@@ -1,6 +1,5 @@
 package dev.leasehold.internal.transport;
 
-import java.util.concurrent.TimeUnit;
 import dev.leasehold.internal.runtime.Loop;
 import dev.leasehold.spi.Failure;
 import dev.leasehold.spi.Request.Traffic;
@@ -169,15 +168,15 @@ final class Lane {
     private long nextFreeAt(@Nullable Exchange ignored) {
         int busy = 0;
         int inFlight = 0;
- int unclaimed = queue.size();
- long lastSentAt = 0;
+        int unclaimed = queue.size();
+        long lastSentAt = 0;
         for (int i = 0; i < exchanges.size(); i++) {
             Exchange exchange = exchanges.get(i);
             if (exchange != ignored) {
                 busy++;
- inFlight += exchange.results();
- // One that is about to open will take the queue.
- unclaimed = exchange.isOpen() ? unclaimed : 0;
+                inFlight += exchange.results();
+                // One that is about to open will take the queue.
+                unclaimed = exchange.isOpen() ? unclaimed : 0;
                 lastSentAt = Math.max(lastSentAt, exchange.sentAt());
             }
         }

@@ -21,8 +21,12 @@ class ConnectionLimiterTest {
     void aFarServerGetsRoundTripsThatOverlap() {
         limiter.recordTrip(0, 8 * MILLIS);
         limiter.recordTrip(1000 * MILLIS, 1008 * MILLIS);
-        assertThat(limiter.nextFreeAt(4, 1010 * MILLIS, 4, 1)).as("a light load").isZero();
-        assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 8)).as("a full share").isZero();
+        assertThat(limiter.nextFreeAt(4, 1010 * MILLIS, 4, 1))
+                .as("a light load")
+                .isZero();
+        assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 8))
+                .as("a full share")
+                .isZero();
         assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 7)).isEqualTo(1011 * MILLIS);
         assertThat(limiter.nextFreeAt(1, 1010 * MILLIS, 0, 0)).isEqualTo(1011 * MILLIS);
     }

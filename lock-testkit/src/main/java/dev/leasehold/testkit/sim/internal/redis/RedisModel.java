@@ -29,7 +29,7 @@ public final class RedisModel {
     private String formerReplicationId = NO_ID;
     private boolean wroteInThisRequest;
     private boolean replica;
- private int promotions;
+    private int promotions;
     private long nowMicros;
 
     /** What the process takes from its machine. */
