@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.leasehold.internal.transport.Link;
-import dev.leasehold.spi.Subscriber;
+import dev.leasehold.simulation.ForwardingLink;
 import dev.leasehold.spi.support.Text;
 import dev.leasehold.testkit.sim.Fault;
 import dev.leasehold.testkit.sim.Fault.Kind;
@@ -126,12 +126,11 @@ class ReplicaConfirmationSimulationTest {
     }
 
     /** Answers questions about the primary in place of a server. */
-    private static final class StandIn implements Link {
-        private final Link real;
+    private static final class StandIn extends ForwardingLink {
         private final Function<byte[][], Object> answers;
 
         StandIn(Link real, Function<byte[][], Object> answers) {
-            this.real = real;
+            super(real);
             this.answers = answers;
         }
 
@@ -142,21 +141,6 @@ class ReplicaConfirmationSimulationTest {
             } else {
                 real.converse(question, onThisThread);
             }
-        }
-
-        @Override
-        public String address() {
-            return real.address();
-        }
-
-        @Override
-        public void subscribe(byte[] channel, Subscriber subscriber) {
-            real.subscribe(channel, subscriber);
-        }
-
-        @Override
-        public void close() {
-            real.close();
         }
     }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.leasehold.internal.transport.Link;
+import dev.leasehold.simulation.ForwardingLink;
 import dev.leasehold.spi.Failure;
-import dev.leasehold.spi.Subscriber;
 import dev.leasehold.testkit.sim.Fault;
 import dev.leasehold.testkit.sim.Fault.Kind;
 import dev.leasehold.testkit.sim.Schedule;
@@ -41,18 +41,18 @@ class SentinelSimulationTest {
 
     @Test
     void leasesStayExclusiveUnderEveryOtherFaultToo() {
-        Schedules all = Schedules.withinGuarantees().without(Kind.RESTART_EMPTY, Kind.RESTART_STALE);
+        Schedules all = Schedules.withinGuarantees();
         Harness harness = new Harness(Topologies.of(SimulatedTopology.SENTINEL), LockWorkload::start);
         assertThat(harness.check(all, RUNS, 1).get("restarts")).isPositive();
     }
 
-    /** With no crashes, since a client with no memory that is first at an empty server is outside the guarantees. */
     @Test
     void leasesStayExclusiveWhenAPrimaryRestartsEmptyOrStale() {
         Schedules restarts = Schedules.withinGuarantees()
                 .only(
                         Kind.RESTART_EMPTY,
                         Kind.RESTART_STALE,
+                        Kind.CRASH,
                         Kind.SPLIT_FAILOVER,
                         Kind.PARTITION,
                         Kind.SERVER_CLOCK_RATE);
@@ -93,12 +93,11 @@ class SentinelSimulationTest {
     }
 
     /** Asks a sentinel once, and repeats that answer from then on. */
-    private static final class AskedOnce implements Link {
-        private final Link real;
+    private static final class AskedOnce extends ForwardingLink {
         private List<Object> firstAnswer = List.of();
 
         AskedOnce(Link real) {
-            this.real = real;
+            super(real);
         }
 
         @Override
@@ -131,21 +130,6 @@ class SentinelSimulationTest {
                 }
             };
             real.converse(recorded, onThisThread);
-        }
-
-        @Override
-        public String address() {
-            return real.address();
-        }
-
-        @Override
-        public void subscribe(byte[] channel, Subscriber subscriber) {
-            real.subscribe(channel, subscriber);
-        }
-
-        @Override
-        public void close() {
-            real.close();
         }
     }
 }

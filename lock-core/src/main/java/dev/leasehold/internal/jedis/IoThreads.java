@@ -15,6 +15,8 @@ final class IoThreads {
     private static final long KEEP_ALIVE_SECONDS = 10;
 
     private final ThreadPoolExecutor pool;
+
+    @SuppressWarnings("ThreadLocalUsage") // Only this pool's threads set it, and they end with the pool.
     private final ThreadLocal<@Nullable Worker> current = new ThreadLocal<>();
 
     IoThreads(ThreadFactory threads) {
