@@ -34,6 +34,8 @@ public final class ScaleRows {
                         endpoints -> Listing.measure(endpoints, 100_000),
                         List.of(Listing.TIME),
                         reach(Listing.TIME, 2000)),
+                monitor(1),
+                monitor(64),
                 row(
                         "scale-idle",
                         "a client that has held a lock and waited for one, then idle for 20 s",
@@ -68,6 +70,14 @@ public final class ScaleRows {
                 endpoints -> Waiters.measure(endpoints, count, Duration.ofSeconds(4)),
                 Waiters.METRICS,
                 reach(Waiters.GROWTH, 1.25));
+    }
+
+    private static Row monitor(int threads) {
+        return row(
+                "scale-monitor-" + threads,
+                "time in the client's monitor, with " + threads + " on their own names",
+                endpoints -> MonitorHold.measure(endpoints, threads, Duration.ofSeconds(6)),
+                MonitorHold.METRICS);
     }
 
     private static Row row(

@@ -37,6 +37,13 @@ class ScaleTest {
         assertThat(redis.server().command("EXISTS", "lock:hot")).isEqualTo(0L);
     }
 
+    @Test
+    void seesTheMonitorHeldForPartOfTheTime() throws Exception {
+        Map<Metric, Double> values = MonitorHold.measure(endpoints(), 4, Duration.ofMillis(500));
+
+        assertThat(values.get(MonitorHold.HOLD)).isPositive().isFinite();
+    }
+
     private Endpoints endpoints() {
         List<String> address =
                 List.of(redis.server().host() + ":" + redis.server().port());
