@@ -68,6 +68,32 @@ class RollbackTest extends SharedServerTestBase {
         assertThat(reader.getAll(KEYS, keys -> Map.of())).isEmpty();
     }
 
+    /** The first primary never follows the second, so it keeps its replication id. */
+    @ParameterizedTest
+    @ValueSource(strings = {"entry", "local level", "filter"})
+    void nothingOldIsServedAfterAFailoverAndBack(String part) throws Exception {
+        ReplicatedPair pair = closeLater(new ReplicatedPair());
+        GuardedCache<String> reader =
+                on(client(pair.proxy.uri())).bloomFilter(1000, 1e-6).build();
+        GuardedCache<String> local = on(client(pair.proxy.uri())).localCache(10).build();
+        reader.filter().rebuild(keys -> keys.accept("k"));
+        ReplicaTest.awaitWitness(pair.primary, pair.replica);
+        until(() -> local.get("k", counted("old")).isPresent() && local.stats().localHits() > 0);
+        pair.detachReplica();
+        on(newcomer(pair.replica.uri())).bloomFilter(1000, 1e-6).build().invalidateAll(List.of("k", "new"));
+        assertThat(reader.getIfPresent("k")).contains("old");
+        assertThat(reader.filter().mightContain("new")).isFalse();
+        pair.primary.command("REPLICAOF", "NO", "ONE");
+
+        switch (part) {
+            case "entry" -> assertThat(reader.getIfPresent("k")).isEmpty();
+            case "filter" -> assertThat(reader.filter().mightContain("new")).isTrue();
+            default -> until(() -> local.getIfPresent("k").isEmpty());
+        }
+        reader.get("k", counted("new"));
+        assertThat(reader.getIfPresent("k")).contains("new");
+    }
+
     @Test
     void aChangeIsNotUndoneAfterTheRecordOfUnreplicatedChangesWasLost() {
         ReplicatedPair pair = closeLater(new ReplicatedPair());

@@ -8,6 +8,7 @@
 --            priorTerm, priorLast  the term before, and the last stamp that this server has from it
 --            priorGeneration  the generation to go back to if a witness vouches for the prior term, or 0
 --            startedAt        when this process started, at the latest
+--            promotions       that process's count of promotions, as in cache-server.lua
 --          and those of cache-number.lua
 -- ARGV     the channel for changes; the slot's channel for unreplicated changes; then n of each:
 --            the action: 'check', 'changed' (stamps a change), 'unreplicated' (the same, and no replica has it), 'clear'
@@ -17,7 +18,8 @@
 -- Returns  for each: {generation, server time, term, last, unreplicated}
 local key, n = KEYS[1], (#ARGV - 2) / 5
 local UNREPLICATED_MICROS = 10000000
-local FIELDS = {'term', 'run', 'priorTerm', 'generation', 'last', 'unreplicated', 'priorLast', 'priorGeneration', 'startedAt'}
+local FIELDS = {'term', 'run', 'priorTerm', 'generation', 'last', 'unreplicated', 'priorLast', 'priorGeneration', 'startedAt',
+  'promotions'}
 local TEXT_FIELDS = 3
 local now = micros()
 local term, replication = serverTerm()
@@ -64,7 +66,13 @@ local function hearWitness(knownTerm, mark, checkedAt)
   end
 end
 
-if s.term ~= term then takeOver(tonumber(ARGV[3 + 3 * n])) end
+local run, promotions, firstMark = s.run, countPromotions(), tonumber(ARGV[3 + 3 * n])
+if s.term ~= term then takeOver(firstMark) end
+if promotions > s.promotions and s.run == run and not isNew then
+  -- Another server was the primary meanwhile, and no witness of this one knows what that acknowledged.
+  s.generation, s.priorGeneration, voided = nextStamp(firstMark), 0, true
+end
+if promotions ~= s.promotions then s.promotions, dirty = promotions, true end
 if s.unreplicated > 0 and s.unreplicated < now then s.unreplicated, dirty = 0, true end
 
 local keepMillis, forEver = 0, false

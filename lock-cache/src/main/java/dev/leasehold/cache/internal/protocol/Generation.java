@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Redis stores the generation with the server's <i>term</i>, its replication id. Every read is followed by a check
  * that the term is still the same ({@link CheckedRead}). Whoever first finds another term, even a new client, raises
- * the generation. That is always safe, and leaves the cache cold.
+ * the generation. That is always safe, and leaves the cache cold. A primary that is replaced and then promoted again
+ * may keep its term, so its count of promotions is checked too.
  *
  * <p>A failover that lost nothing need not do so. A client that knew the old primary is a <i>witness</i>: it brings its
  * <i>mark</i>, the stamp of the latest change that it knows of. If the new primary has that change, the old generation
