@@ -107,6 +107,27 @@ class ReplicaTest extends CacheTestBase {
         assertThat(witness.getIfPresent("0")).isEmpty();
     }
 
+    @Test
+    void aWriteThatOutlivesItsCacheDoesNotVouchForAReplica() {
+        GuardedCache<String> closing = warmCache();
+        // Whether its lock survives the failover does not matter: the write ends with a change either way.
+        Throwable unused = catchThrowable(() -> closing.write("k", "written", lease -> {
+            closing.close();
+            pair.detachReplica();
+            try (LockClient gone = client(uri())) {
+                GuardedCache<String> cache = on(gone).build();
+                until(() -> catchThrowable(() -> cache.invalidate("0")) == null);
+            }
+            pair.failOver();
+        }));
+
+        assertThat(pair.replica.command("EXISTS", "lock:~lh:cache:" + name + ":0"))
+                .isEqualTo(1L);
+        LockClient newcomer =
+                closeLater(LockClient.builder().uri(uri()).connectLazily().build());
+        assertThat(on(newcomer).build().getIfPresent("0")).isEmpty();
+    }
+
     private GuardedCache<String> warmCache() {
         until(() -> Integer.parseInt(pair.replica.info("uptime_in_seconds")) >= 2);
         GuardedCache<String> cache = builder().build();

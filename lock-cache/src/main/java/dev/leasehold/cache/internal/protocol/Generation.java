@@ -242,7 +242,8 @@ final class Generation {
                 Text.bytes(permanent ? 0 : keepMillis),
                 Text.bytes(term),
                 Text.bytes(mark),
-                Text.bytes(isWitness ? clockMicros : 0)
+                // Once closed, it hears of no changes.
+                Text.bytes(isWitness && !closed ? clockMicros : 0)
             };
             request = new Request(operation, Shard.NONE, args, this).confirmed();
             if (action != Action.CHECK) {
