@@ -128,6 +128,24 @@ class ReplicaTest extends CacheTestBase {
         assertThat(on(newcomer).build().getIfPresent("0")).isEmpty();
     }
 
+    @Test
+    void aWitnessDoesNotVouchForAReplicaOtherThanTheOneThatAcknowledged() {
+        RedisServer second = closeLater(RedisServer.start());
+        second.command("REPLICAOF", pair.primary.host(), Integer.toString(pair.primary.port()));
+        until(() -> second.info("master_link_status").equals("up")
+                && pair.primary.info("slave1").contains("state=online"));
+        GuardedCache<String> witness = warmCache();
+        pair.stallReplica();
+        try (LockClient gone = client(uri())) {
+            on(gone).build().invalidate("0");
+        }
+        pair.failOver();
+
+        assertThat(pair.replica.command("EXISTS", "lock:~lh:cache:" + name + ":0"))
+                .isEqualTo(1L);
+        assertThat(witness.getIfPresent("0")).isEmpty();
+    }
+
     private GuardedCache<String> warmCache() {
         until(() -> Integer.parseInt(pair.replica.info("uptime_in_seconds")) >= 2);
         GuardedCache<String> cache = builder().build();

@@ -10,7 +10,7 @@
 --            startedAt        when this process started, at the latest
 --            promotions       that process's count of promotions, as in cache-server.lua
 --          and those of cache-number.lua
--- ARGV     the channel for changes; the slot's channel for unreplicated changes; then n of each:
+-- ARGV     the channel for changes; the slot's channel for stamps; then n of each:
 --            the action: 'check', 'changed' (stamps a change), 'unreplicated' (the same, and no replica has it), 'clear'
 --            for how many ms the key must last, or '0' for no expiry
 --            the term that the client knows, or ''; the highest stamp that it knows from that term;
@@ -75,17 +75,16 @@ end
 if promotions ~= s.promotions then s.promotions, dirty = promotions, true end
 if s.unreplicated > 0 and s.unreplicated < now then s.unreplicated, dirty = 0, true end
 
-local keepMillis, forEver = 0, false
+local keepMillis, forEver, stamped = 0, false, false
 for i = 3, 2 + n do
   local action, millis, mark = ARGV[i], tonumber(ARGV[i + n]), tonumber(ARGV[i + 3 * n])
   keepMillis, forEver = math.max(keepMillis, millis), forEver or millis == 0
   hearWitness(ARGV[i + 2 * n], mark, tonumber(ARGV[i + 4 * n]))
-  if action ~= 'check' then nextStamp(mark) end
+  if action ~= 'check' then stamped = nextStamp(mark) end
   if action == 'clear' then
     s.generation, s.priorGeneration, voided = s.last, 0, true
   elseif action == 'unreplicated' then
     s.unreplicated = math.max(s.unreplicated, now + UNREPLICATED_MICROS)
-    publish(ARGV[2], term .. ' ' .. string.format('%.0f', s.last) .. ' ' .. key)
   end
 end
 
@@ -102,6 +101,8 @@ if forEver then
 elseif isNew or (millisLeft >= 0 and millisLeft < keepMillis) then
   redis.call('PEXPIRE', key, string.format('%.0f', keepMillis))
 end
+-- Even if a replica acknowledges the change, another may be the one that is promoted.
+if stamped then publish(ARGV[2], term .. ' ' .. string.format('%.0f', s.last) .. ' ' .. key) end
 if voided then publish(ARGV[1], 'C') end
 
 local results = {}

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * have missed a change that was acknowledged and then lost, because {@link #change} ends in one of two ways:
  *
  * <ul>
- *   <li>a replica has the change, or
+ *   <li>a replica has the change, and Redis has pushed its stamp to the witnesses in case another is promoted, or
  *   <li>Redis has recorded that changes are <i>unreplicated</i> for the next 10 s, and has pushed that record's stamp
  *       to the witnesses. A new primary that has the record is never restored, and one that lacks it is below the mark.
  * </ul>

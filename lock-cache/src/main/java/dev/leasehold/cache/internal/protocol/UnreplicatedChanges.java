@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One slot's channel for changes that no replica has, which a {@link Generation} must hear to be a witness. A message
+ * One slot's channel for changes that a replica may lack, which a {@link Generation} must hear to be a witness. A message
  * is {@code <term> <stamp> <the generation's key>}.
  */
 final class UnreplicatedChanges implements Subscriber {
