@@ -143,6 +143,10 @@ public final class Keyspace {
     Bloom filter() {
         if (filter == null) {
             filter = new Bloom(this, shardOf(Text.bytes(escapedName)), escapedName);
+            if (closed) {
+                // A flush can outlast its cache, and nobody would end the subscription.
+                filter.generation.close();
+            }
         }
         return filter;
     }

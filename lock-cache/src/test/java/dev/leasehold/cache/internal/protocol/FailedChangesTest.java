@@ -67,6 +67,29 @@ class FailedChangesTest {
         }
     }
 
+    @Test
+    void aFlushThatEndsAfterItsCacheWasClosedLeavesNoSubscription() throws Exception {
+        try (RedisServer server = RedisServer.start();
+                LockClient client = LockClient.connect(server.uri())) {
+            try (GuardedCache<String> filtered = GuardedCache.builder(client, "c", Codec.utf8())
+                    .bloomFilter(100, 0.01)
+                    .build()) {
+                filtered.filter().rebuild(keys -> {});
+            }
+            ClientSpi spi = ClientSpi.of(client);
+            Keyspace closed = CacheClient.of(spi, spi.redis("test")).open("c");
+            spi.loop().run(closed::release);
+
+            spi.loop()
+                    .<Boolean>await(
+                            outcome -> closed.addToAnyFilter(List.of("k"), Callback.completing(outcome, () -> "add")));
+
+            await().during(Duration.ofMillis(300))
+                    .atMost(Duration.ofSeconds(5))
+                    .until(() -> server.command("PUBSUB", "CHANNELS", "*cache*").equals(List.of()));
+        }
+    }
+
     private static GuardedCache<String> cache(LockClient client) {
         return GuardedCache.builder(client, "c", Codec.utf8()).build();
     }
