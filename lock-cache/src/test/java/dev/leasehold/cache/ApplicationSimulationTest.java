@@ -45,7 +45,8 @@ class ApplicationSimulationTest {
     @EnumSource(names = {"STANDALONE", "SENTINEL", "CLUSTER"})
     void noLevelAndNoFilterHidesAnAcknowledgedChange(SimulatedTopology topology) {
         // Redis closes a subscriber's connection rather than skip a message, and the local level relies on that.
-        Schedules faults = FAULTS.without(Kind.LOSE_NOTIFICATIONS);
+        Schedules faults =
+                Schedules.withinGuarantees().leaseTime(Duration.ofSeconds(2)).without(Kind.LOSE_NOTIFICATIONS);
         if (topology != SimulatedTopology.STANDALONE) {
             // As in SimulationTest.withAcknowledgingReplicasPromoted.
             faults = faults.without(Kind.HIDDEN_FAILOVER);

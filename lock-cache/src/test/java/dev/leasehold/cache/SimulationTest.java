@@ -32,7 +32,7 @@ class SimulationTest {
     @Test
     void anInvalidatedValueIsNeverServed() {
         Coverage coverage = new Harness(Topology::standalone, CacheWorkload::start)
-                .check(FAULTS, Integer.getInteger("schedules", 40), 1);
+                .check(FAULTS, Integer.getInteger("schedules", 120), 1);
         for (String reached :
                 List.of("changes", "REDIS", "STALE", "LOADED", "SHARED", "AWAITED", "crashes", "messages repeated")) {
             assertThat(coverage.get(reached)).as(reached).isPositive();
@@ -70,7 +70,8 @@ class SimulationTest {
 
     /**
      * A hidden failover installs a copy that no replica has. Where there are replicas, that is like promoting one that
-     * did not acknowledge a change, which the cache learns of only from the client that made it. So it is made plain.
+     * did not acknowledge a change, which the cache learns of only from the client that made it or from a push, and
+     * these schedules lose both. So it is made plain.
      */
     private static Schedule withAcknowledgingReplicasPromoted(SimulatedTopology topology, long seed) {
         Schedule hostile = EventSchedules.hostile(topology, seed);
