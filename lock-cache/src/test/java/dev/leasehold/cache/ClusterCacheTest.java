@@ -97,6 +97,30 @@ class ClusterCacheTest extends CacheCases {
         assertThat(cache.stats().redisFailures()).isZero();
     }
 
+    @Test
+    void aTargetThatGoesBackDuringAMigrationBringsBackNoOldValue() {
+        RedisCluster own = closeLater(RedisCluster.start());
+        GuardedCache<String> cache = on(client(own.uri())).build();
+        cache.get("k", counted("old"));
+        String key = own.primaries().stream()
+                .flatMap(node -> keysOn(node, "k").stream())
+                .findFirst()
+                .orElseThrow();
+        RedisServer source = own.primaryOf(key);
+        RedisServer target = own.primaries().stream()
+                .filter(node -> node != source)
+                .findFirst()
+                .orElseThrow();
+        own.beginMigration(RedisCluster.slotOf(key), target).moveKeys(key);
+        target.command("SAVE");
+        cache.invalidate("k");
+        target.restart();
+        until(() -> String.valueOf(target.command("CLUSTER", "INFO")).contains("cluster_state:ok"));
+
+        assertThat(keysOn(target, "k")).hasSize(1);
+        assertThat(on(client(own.uri())).build().get("k", counted("new"))).contains("new");
+    }
+
     private List<String> keysOn(RedisServer node, String pattern) {
         return ((List<?>) node.command("KEYS", "*~lh:cache:" + name + ":" + pattern))
                 .stream().map(Object::toString).toList();

@@ -4,7 +4,6 @@ import dev.leasehold.spi.Callback;
 import dev.leasehold.spi.Failure;
 import dev.leasehold.spi.Operation;
 import dev.leasehold.spi.Reply;
-import dev.leasehold.spi.Script;
 import dev.leasehold.spi.support.Text;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -20,21 +19,17 @@ import java.util.function.Consumer;
  * <p>The numbers are in the generation's own key, so whatever loses them also changes the generation. No clock is involved.
  */
 final class ChangeNumbers {
-    private static final Script NUMBER_ALL = Script.of(CacheLua.file("cache-number-all"));
-
     /** One script's operations, with the generation's key and without it. */
     record Change(Operation numbered, Operation unnumbered) {}
 
     private final Generation generation;
     private final byte[] channel;
-    private final Operation numberAll;
     private long knownGeneration;
     private long knownNumber;
 
     ChangeNumbers(Generation generation, byte[] channel) {
         this.generation = generation;
         this.channel = channel;
-        numberAll = Operation.of(NUMBER_ALL, generation.slot, new byte[][] {generation.key}, Shard.NONE);
     }
 
     /** {@code operation} gets the shared keys and arguments that {@code cache-number.lua} describes. */
@@ -62,9 +57,10 @@ final class ChangeNumbers {
     void send(Change change, byte[][] keys, byte[][] args, Callback<Reply> callback) {
         Consumer<Failure> onFailure = failure -> {
             if (failure.message().contains("TRYAGAIN")) {
-                // A slot that is moving serves one key at a time. So every earlier put is shut out first.
-                Consumer<Reply> thenChange = numbered -> generation.change(change.unnumbered, keys, args, callback);
-                generation.change(numberAll, Shard.NONE, Shard.NONE, Callback.of(thenChange, callback::onFailure));
+                // A slot that is moving serves one key at a time, so the change gets no number. It may also be made on
+                // another server than the generation's, whose rollback no check would show. So the shard is voided.
+                Consumer<Reply> thenClear = reply -> generation.clear(callback.from(seen -> reply));
+                generation.change(change.unnumbered, keys, args, Callback.of(thenClear, callback::onFailure));
             } else {
                 callback.onFailure(failure);
             }
