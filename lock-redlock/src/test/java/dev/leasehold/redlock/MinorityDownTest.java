@@ -38,6 +38,18 @@ class MinorityDownTest extends OnFiveServers {
     }
 
     @Test
+    void nodesThatMissedAnExtensionDoNotShortenTheTimeLeft() {
+        LockClient client = nodes.client(Duration.ofMinutes(5));
+        client.tryAcquire(NAME).orElseThrow();
+        soon().until(() -> nodes.keys(NAME) == 5);
+        List.of(0, 1).forEach(index -> nodes.get(index).command("PEXPIRE", "lock:" + NAME, "30000"));
+        List.of(3, 4).forEach(index -> nodes.get(index).freeze());
+
+        assertThat(client.inspect(NAME).orElseThrow().timeLeft().orElseThrow()).isGreaterThan(Duration.ofMinutes(4));
+        List.of(3, 4).forEach(index -> nodes.get(index).resume());
+    }
+
+    @Test
     void noCallWaitsForAFrozenNode() throws Exception {
         // Any call that waited for a timeout would outlast the test.
         LockClient client = nodes.client(Redlock.builder().nodes(nodes.uris()).commandTimeout(Duration.ofHours(1)));

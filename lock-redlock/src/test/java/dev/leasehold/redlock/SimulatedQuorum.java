@@ -77,7 +77,7 @@ final class SimulatedQuorum implements Topology {
     }
 
     private static void leap(SimServer server, long micros) {
-        if (votes(server)) {
+        if (votes(server) && !server.redis().memory().isFull()) {
             server.redis().run("HSET", Nodes.RECORD, "floor", "" + (Long.parseLong(field(server, "floor")) + micros));
         }
     }

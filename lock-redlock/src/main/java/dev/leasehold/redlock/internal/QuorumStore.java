@@ -175,9 +175,14 @@ public final class QuorumStore implements StatefulStore, Backend {
         if (keysHeld.isEmpty() || keysHeld.size() + unsure < quorum.majority()) {
             return Optional.empty();
         }
+        // It lasts as long as a majority has it. A node that has yet to hear of an extension must not shorten that.
+        long millisLeft = keysHeld.stream()
+                .mapToLong(Holding::millisLeft)
+                .sorted()
+                .toArray()[keysHeld.size() - (int) Math.max(1, quorum.majority() - unsure)];
         return Optional.of(new Holding(
                 keysHeld.get(0).owner(),
-                keysHeld.stream().mapToLong(Holding::millisLeft).min().orElseThrow(),
+                millisLeft,
                 keysHeld.stream().mapToInt(Holding::waiters).max().orElseThrow()));
     }
 

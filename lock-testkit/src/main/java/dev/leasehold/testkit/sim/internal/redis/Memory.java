@@ -51,7 +51,7 @@ public final class Memory {
         evictedKeys += count + 1;
     }
 
-    boolean isFull() {
+    public boolean isFull() {
         return full;
     }
 
