@@ -83,7 +83,8 @@ public final class LockClientBuilder extends ClientBuilder<LockClientBuilder> {
 
     /**
      * Counts a grant or renewal only once this many replicas have it, so that it outlives a failover to one of them.
-     * With fewer replicas in reach, nothing is granted and leases run out. The default is 0.
+     * With fewer replicas in reach, nothing is granted, leases run out, and changes to a queue, a cache or a Redis fence
+     * throw. The default is 0.
      */
     public LockClientBuilder replicaAcks(int replicas) {
         if (replicas < 0) {

@@ -15,9 +15,13 @@ import dev.leasehold.spi.Reply;
 import dev.leasehold.spi.Request;
 import dev.leasehold.spi.Script;
 import dev.leasehold.spi.support.Text;
+import dev.leasehold.testkit.RedisSentinelSet;
 import dev.leasehold.testkit.RedisServer;
 import java.io.ByteArrayInputStream;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -26,8 +30,7 @@ import org.junit.jupiter.api.parallel.Execution;
 @Execution(CONCURRENT)
 class ReplicatedRequestTest extends Rig {
     private static final String SOURCE = "for _, key in ipairs(KEYS) do redis.call('SET', key, 'v') end return 1";
-    private static final Operation SET =
-            Operation.of(Script.of(Lua.read("set", new ByteArrayInputStream(Text.bytes(SOURCE)))), 0);
+    private static final Operation SET = operation(SOURCE);
 
     @Test
     void itWaitsForTheReplicaAndHoldsUpNoOtherRequest() throws Exception {
@@ -66,6 +69,51 @@ class ReplicatedRequestTest extends Rig {
         assertThat(write(client, "first", true).isOnReplica()).isFalse();
         write(client, "second", true);
         assertThat(redis().info("cmdstat_wait")).contains("rejected_calls=1,");
+    }
+
+    @Test
+    void withReplicaAcksAndNoReplicaItFails() {
+        LockClient client = client(builder -> builder.replicaAcks(1).commandTimeout(Duration.ofMillis(400)));
+        write(client, "plain", false);
+        assertThat(failureOf(inThread(() -> write(client, "k", true))))
+                .isInstanceOf(LockUnavailableException.class)
+                .hasMessageContaining("required replicas");
+    }
+
+    /** In that time they could have named another primary, and then this one again. */
+    @Test
+    void aConfirmedReadThatWaitedLongForTheSentinelsIsMadeAgain() throws Exception {
+        RedisSentinelSet set =
+                closeLater(RedisSentinelSet.builder().downAfter(ofSeconds(60)).start());
+        RedisServer primary = set.primary();
+        LockClient client = client(builder -> builder.uri(set.uri()).commandTimeout(ofSeconds(20)));
+        Operation count = operation("return redis.call('INCR', KEYS[1])");
+        set.sentinels().forEach(RedisServer::freeze);
+        CompletableFuture<Reply> waiting;
+        long answered = 0;
+        // The sentinels' last word is good for a while.
+        for (; ; answered++) {
+            waiting = inThread(() -> client.spi()
+                    .<Reply>request(
+                            "count",
+                            done -> client.spi()
+                                    .redis("test")
+                                    .send(new Request(count, new byte[][] {Text.bytes("reads")}, new byte[0][], done)
+                                            .confirmed())));
+            try {
+                waiting.get(500, TimeUnit.MILLISECONDS);
+            } catch (TimeoutException needsTheSentinels) {
+                break;
+            }
+        }
+        primary.command("INCRBY", "reads", "1000000");
+        set.sentinels().forEach(RedisServer::resume);
+
+        assertThat((Long) waiting.get().value()).isGreaterThan(1_000_000 + answered);
+    }
+
+    private static Operation operation(String source) {
+        return Operation.of(Script.of(Lua.read("test", new ByteArrayInputStream(Text.bytes(source)))), 0);
     }
 
     private RedisServer addReplica() {

@@ -59,7 +59,7 @@ public final class Request {
     /**
      * Has it answered only once a replica has its writes, if the primary has a replica. If none acknowledges in half the
      * command timeout, it fails as {@link Failure.Kind#UNKNOWN}. With no replica, or a server that denies {@code WAIT},
-     * it is answered as usual.
+     * it is answered as usual, unless the client has {@code replicaAcks}.
      *
      * <p>{@code WAIT} covers only what its own connection wrote. So a script that finds its work done by an earlier
      * attempt must still write something.

@@ -31,8 +31,8 @@ final class MonitorHold {
     static Map<Metric, Double> measure(Endpoints endpoints, int threads, Duration length) throws Exception {
         try (LockClient locks = LockClient.connect(endpoints.uri())) {
             cycle(locks, threads, length);
-            FutureTask<Double> share =
-                    new FutureTask<>(() -> shareOfTimeInSteps(ClientSpi.of(locks).loop(), length));
+            FutureTask<Double> share = new FutureTask<>(
+                    () -> shareOfTimeInSteps(ClientSpi.of(locks).loop(), length));
             new Thread(share, "sampler").start();
             double perSecond = cycle(locks, threads, length);
             return Map.of(HOLD, 1e6 * share.get() / perSecond, CEILING, perSecond / share.get());

@@ -23,6 +23,9 @@ final class PrimaryConfirmation {
     /** Often enough that a steady stream of requests never waits for the witnesses. */
     static final long ASK_EVERY_NANOS = GOOD_FOR_NANOS / 2;
 
+    /** Sentinels take longer than this from promoting a server to naming it. */
+    private static final long QUICKEST_FAILBACK_NANOS = MILLISECONDS.toNanos(100);
+
     private final Loop loop;
     private final Witnesses witnesses;
     private final Address address;
@@ -51,7 +54,11 @@ final class PrimaryConfirmation {
     }
 
     private void judge(PendingRequest request, Reply reply, long oldestUseful) {
-        if (retired.getAsBoolean()) {
+        // While a read waited, the witnesses may have gone over to another primary and back.
+        boolean mayBeStale = !request.isChange()
+                && !request.isRepeated()
+                && loop.now() > oldestUseful + GOOD_FOR_NANOS + QUICKEST_FAILBACK_NANOS;
+        if (retired.getAsBoolean() || mayBeStale) {
             resend.accept(request.markRepeated());
         } else if (witnesses.confirmedAt(address) >= oldestUseful) {
             unconfirmed = null;

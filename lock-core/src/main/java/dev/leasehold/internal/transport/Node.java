@@ -84,9 +84,15 @@ public final class Node implements Transport {
             loop.next(() -> router.onFailure(request, rejection));
             return;
         }
-        boolean cannotWait = request.traffic == Traffic.REPLICATED
-                && lane(Traffic.REPLICATED).acks.isDenied();
-        lane(cannotWait ? Traffic.DATA : request.traffic).send(request);
+        lane(request.isChange() ? trafficOfChange(request) : request.traffic).send(request);
+    }
+
+    private Traffic trafficOfChange(PendingRequest request) {
+        ReplicaAcks acks = lane(Traffic.REPLICATED).acks;
+        if (acks.isRequired()) {
+            return Traffic.REPLICATED;
+        }
+        return request.traffic == Traffic.REPLICATED && acks.isDenied() ? Traffic.DATA : request.traffic;
     }
 
     @Override

@@ -91,6 +91,10 @@ public final class PendingRequest {
         request.setOnReplica(onReplica);
     }
 
+    public boolean isRepeated() {
+        return repeated;
+    }
+
     /** Records that the request has run, though it is to be sent again. */
     public PendingRequest markRepeated() {
         repeated = true;

@@ -41,6 +41,11 @@ final class ReplicaAcks {
         return scope == Scope.LEASES ? request.awaitsReplicas : scope != Scope.NOTHING;
     }
 
+    /** Whether changes wait even where the server has no replica, and so fail. */
+    boolean isRequired() {
+        return scope == Scope.EVERYTHING;
+    }
+
     boolean isDenied() {
         return scope == Scope.NOTHING;
     }
