@@ -181,6 +181,22 @@ class RestartTest {
         }
     }
 
+    /** The first replica changes the replication id, and the promotion is older than all that the client knows. */
+    @Test
+    void aNewReplicaCausesNoWaitAtAServerThatWasOnceToldToBeThePrimary() {
+        try (RedisServer redis = RedisServer.start();
+                RedisServer replica = RedisServer.start()) {
+            redis.command("REPLICAOF", "NO", "ONE");
+            try (LockClient client = client(redis.uri() + "?allowUnprovenServer=true", LONG)) {
+                assertGrantsAtOnce(client, "order");
+                String term = redis.info("master_replid");
+                replica.command("REPLICAOF", redis.host(), "" + redis.port());
+                await().until(() -> !redis.info("master_replid").equals(term));
+                assertGrantsAtOnce(client, "order");
+            }
+        }
+    }
+
     @Test
     void aReplicaPromotedAtItsOwnAddressWaitsHoweverOldItIs() throws Exception {
         try (RedisServer redis = RedisServer.start();

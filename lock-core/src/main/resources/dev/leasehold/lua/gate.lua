@@ -5,7 +5,7 @@
 --   is from this term             a confirmed member of another term turns up       closes
 --   is from this term             one of this term turns up, and is not listed      is open, and rebuilds its members
 --   is from this term             it was promoted again without having followed     closes
---   is from this process          it was never promoted (a replica joined or left)  stays as it is
+--   is from this process          no promotion since (a replica joined or left)     stays as it is
 --   is missing, or another's      a client has seen this term open                  is open, and rebuilds its members
 --   is missing, or another's      the client knew another term                      closes
 --   is missing, or another's      the client accepts the risk                       opens
@@ -92,8 +92,12 @@ local function saveGate()
   if changes[1] then redis.call('HSET', key, unpack(changes)) end
 end
 
+local function hasFormerTerm()
+  return string.find(info('replication', 'master_replid2') or '', '[^0]')
+end
+
 local function wasPromoted()
-  return promotions > 0 or string.find(info('replication', 'master_replid2') or '', '[^0]')
+  return promotions > 0 or hasFormerTerm()
 end
 
 local function hasEvicted()
@@ -103,7 +107,7 @@ end
 -- Whether this has been the primary ever since what the gate or the client knows. CONFIG RESETSTAT lowers the count.
 local function isUnbroken(known)
   return term ~= '?' and promotions <= (tonumber(known.promotions) or 0)
-    and (known.term == term or (known.run == info('server', 'run_id') and not wasPromoted()))
+    and (known.term == term or (known.run == info('server', 'run_id') and not hasFormerTerm()))
 end
 
 -- Starts the gate afresh. The members in older data are not evidence: those who joined later would be missing.
