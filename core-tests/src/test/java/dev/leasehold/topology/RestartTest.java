@@ -198,6 +198,23 @@ class RestartTest {
     }
 
     @Test
+    void aClientThatCannotSeeTheCountOfPromotionsDoesNotMakeOthersCloseTheServer() throws Exception {
+        try (RedisServer redis = RedisServer.start()) {
+            redis.command("ACL SETUSER narrow on >pw ~* &* +@all -info +info|server +info|replication".split(" "));
+            redis.command("REPLICAOF", "NO", "ONE");
+            try (LockClient client = client(redis.uri() + "?allowUnprovenServer=true", LONG)) {
+                assertGrantsAtOnce(client, "order");
+                Object round = redis.command("HGET", "lock:~lh:gate", "round");
+                try (LockClient narrow = client("redis://narrow:pw@" + redis.host() + ":" + redis.port(), LONG)) {
+                    narrow.acquire("order", LEASE).close();
+                    await().during(ofSeconds(2))
+                            .until(() -> Objects.equals(redis.command("HGET", "lock:~lh:gate", "round"), round));
+                }
+            }
+        }
+    }
+
+    @Test
     void aReplicaPromotedAtItsOwnAddressWaitsHoweverOldItIs() throws Exception {
         try (RedisServer redis = RedisServer.start();
                 RedisServer replica = RedisServer.builder()

@@ -159,5 +159,6 @@ local function checkIdentity()
       and gate.term == '' and not wasPromoted() and not hasEvicted()
     if isNew then reset('', false) else reset('unproven', true, hasEvicted() and gate.term == '') end
   end
-  gate.promotions = promotions
+  -- A client that is denied the count must not lower it, or the next one to see it would take that for a promotion.
+  if type(sections.commandstats) == 'string' then gate.promotions = promotions end
 end
