@@ -214,6 +214,22 @@ class RestartTest {
         }
     }
 
+    /** The key is set by hand, as a holder from before a failover and back would have left it on the old primary. */
+    @Test
+    void aLeaseReplacesALeftoverAtAPrimaryThatIsPromotedAgain() throws Exception {
+        try (RedisServer redis = RedisServer.start();
+                LockClient holder = client(redis.uri(), LONG);
+                Lease lease = holder.acquire("order", LEASE)) {
+            Object owner = redis.command("GET", "lock:order");
+            redis.command("SET", "lock:order", "an earlier holder", "PX", "60000");
+            redis.command("REPLICAOF", "NO", "ONE");
+
+            await().until(() -> !lease.isValid() || Objects.equals(redis.command("GET", "lock:order"), owner));
+            lease.ensureValid();
+            holder.acquire("free", LEASE).close();
+        }
+    }
+
     @Test
     void aReplicaPromotedAtItsOwnAddressWaitsHoweverOldItIs() throws Exception {
         try (RedisServer redis = RedisServer.start();

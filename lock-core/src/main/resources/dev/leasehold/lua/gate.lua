@@ -136,7 +136,7 @@ local function checkIdentity()
   if knewThisTerm and promotions > (tonumber(knewThisTerm.promotions) or 0) then
     reset('replaced', true, true)
     -- The ledger has this term too, so it would go on granting to a client that has yet to check in.
-    redis.call('HSET', KEYS[2], '', string.format('lost:%.0f', micros()))
+    redis.call('HSET', KEYS[2], '', string.format('lost:%.0f:replaced', micros()))
   end
   if gate.term == term then
     local isUnlisted = client.confirmed and gate.rebuilding == 0 and not redis.call('HMGET', key, 'm' .. client.id)[1]

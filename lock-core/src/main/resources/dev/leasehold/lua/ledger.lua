@@ -1,6 +1,7 @@
 -- Shared functions: the check that every granting script makes, and the record of live leases. It needs tokens.lua.
 -- KEYS     the last is the slot's ledger, a hash with no expiry:
---            ''          the term under which this slot last granted, or 'lost:<time>' if records were evicted
+--            ''          the term under which this slot last granted, or 'lost:<time>' if records were evicted,
+--                        or 'lost:<time>:replaced' if another server was the primary for a part of this term
 --            'catchUp'   while tokens may be ahead of the clock: '<expiry>@- <the time that tokens.lua describes> .'
 --            <lock key>  '<expiry>@<term> <time of the grant> <owner>' of a live lease, in server ms, with six digits
 --                        of the term that wrote it
@@ -86,7 +87,8 @@ end
 local function mayReclaim()
   local header = readHeader()
   if header == term() then return false end
-  if lossMark(header) then return true, false end
+  local loss = lossMark(header)
+  if loss then return true, mode == 'r' and string.find(loss, ':replaced$') end
   return mode == 'r', mode == 'r'
 end
 
