@@ -10,6 +10,7 @@
 --            floor                             no token so far was higher
 --            reclaimed                         the round for which it has put back its leases
 --            wasCovered, covered, catchUp      replaces the gate's covered slots, and bounds the tokens that came with them
+--            lineage                           the list of members for which it knows those slots to be covered
 --            alone, proving                    there is no other primary; it is proving slots that came from one
 --            wantsRoundAfter                   it has a doubt that only a later round than this settles
 --            doubtsTerms, proved               it doubts other processes behind this address; those that it has proved
@@ -63,7 +64,7 @@ saveGate()
 local reply = {'term', gate.term, 'run', gate.run, 'promotions', promotions, 'era', gate.era, 'closed', gate.closed, 'policy', gate.policy,
   'replicas', replicas, 'clock', micros(), 'tokenBound', tokenBound(micros(), gate.catchUp),
   'longest', gate.longest, 'catchUp', gate.catchUp, 'confirmed', me.confirmed, 'settled', gate.settled,
-  'covered', gate.covered, 'proven', client.doubtsTerms and gate.proven or ''}
+  'covered', gate.covered, 'lineage', gate.lineage, 'proven', client.doubtsTerms and gate.proven or ''}
 local function add(...)
   for _, value in ipairs({...}) do reply[#reply + 1] = value end
 end

@@ -3,7 +3,7 @@
 --   the gate in KEYS[1]           other evidence                                    the server
 --   is from this term             none                                              stays as it is
 --   is from this term             a confirmed member of another term turns up       closes
---   is from this term             one of this term turns up, and is not listed      is open, and rebuilds its members
+--   is from this term             one of this term turns up, and is not listed      is open, and its slots need new proof
 --   is from this term             it was promoted again without having followed     closes
 --   is from this process          no promotion since (a replica joined or left)     stays as it is
 --   is missing, or another's      a client has seen this term open                  is open, and rebuilds its members
@@ -44,6 +44,7 @@ local promotions = callsOf('slaveof') + callsOf('replicaof')
 --   longest, catchUp          the longest leaseTime in use; when the clock passes the tokens of earlier servers
 --   policy, sweepAt           the eviction policy; when to read that again and drop expired members
 --   covered, proven           the slots in which it knows of every lease; the terms of hidden shards that do
+--   lineage                   names the list of members through its rebuildings; covered slots count only for that list
 --   replicaTerm, replicaAt    when it last had a replica
 -- For members.lua:
 --   version, count, sum       the list of members: its version, its length and the sum of its ids
@@ -56,14 +57,13 @@ local promotions = callsOf('slaveof') + callsOf('replicaof')
 --   roundAt, roundSlots       when it began, and the slots that it will cover
 --   reported, nextRoundAt     how many members have reported; the earliest start of another round
 --   rebuilding                1 while the list is being rebuilt from the members' copies
---   twoLists                  1 if those copies are of two lists, so that no version is the newest
 --   list..., back...          meanwhile, the newest copy shown; those who have come back with a copy
 local TEXTS = {'term', 'run', 'era', 'closed', 'policy', 'covered', 'roundSlots', 'settledSlots', 'proven', 'recent', 'previous', 'newest', 'listNames',
-  'replicaTerm'}
+  'replicaTerm', 'lineage'}
 local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'replicaAt',
   'version', 'count', 'sum', 'confirmed', 'acknowledged', 'lastJoin', 'copiesUntil',
   'round', 'roundAt', 'settled', 'reported', 'settledSum', 'nextRoundAt',
-  'rebuilding', 'twoLists', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
+  'rebuilding', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
 local gate, stored = {}, {}
 
 local function load(names, convert)
@@ -139,13 +139,12 @@ local function checkIdentity()
     redis.call('HSET', KEYS[2], '', string.format('lost:%.0f:replaced', micros()))
   end
   if gate.term == term then
-    local isUnlisted = client.confirmed and gate.rebuilding == 0 and not redis.call('HMGET', key, 'm' .. client.id)[1]
-    if isUnlisted and client.term ~= term and not isUnbroken(client) then
+    local isUnlisted = client.version and gate.rebuilding == 0 and not redis.call('HMGET', key, 'm' .. client.id)[1]
+    if isUnlisted and client.confirmed and client.term ~= term and not isUnbroken(client) then
       reset('late', true, true)
-    elseif isUnlisted and not client.leaving then
-      -- The gate had moved away or was deleted, and a newcomer began this list without those on the old one.
-      reset('', true, true)
-      gate.twoLists = 1
+    elseif isUnlisted and client.term == term and client.lineage == gate.lineage and not client.alone then
+      -- The gate has been in another slot, so this list is an old one.
+      gate.lineage, gate.covered = '', ''
     end
     if sawOpen and gate.closed ~= '' and gate.closed ~= 'late' then gate.closed, gate.covered = '', client.alone and client.ranges or '' end
   elseif sawOpen then

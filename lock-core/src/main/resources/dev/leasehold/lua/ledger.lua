@@ -16,7 +16,7 @@
 --
 --   pass's term   ledger's first field                    the slot
 --   another       anything                                is closed: the client has to check in
---   this one      this term                               grants
+--   this one      this term                               grants to a pass in mode 'o'
 --   this one      missing, and may have been evicted      becomes 'lost'
 --   this one      'lost'                                  grants once a pass in mode 'o' names that loss
 --   this one      missing, or an earlier term             grants once a pass in mode 'o' comes
@@ -69,7 +69,7 @@ end
 -- Returns nothing if the slot may grant, else the refusal: '<term> <loss mark or nothing>'. KEYS[1] is the token counter.
 local function refusalToGrant(header)
   if term() ~= passTerm then return term() .. ' ' end
-  if header == passTerm then return nil end
+  if header == passTerm and mode == 'o' then return nil end
   local catchUp, madeGood = string.match(ARGV[1], '^(%d+) (.*)', passRest)
   local loss = lossMark(header)
   if mode ~= 'o' or (loss and loss ~= madeGood) then return term() .. ' ' .. (loss or '') end

@@ -30,10 +30,11 @@ local function takeReport(me)
     gate.longest = math.max(gate.longest, tonumber(client.longest))
     gate.catchUp = math.max(gate.catchUp, 2 * client.floor - micros()) -- As tokens.lua describes.
     if client.version then gate.since = gate.roundAt end
+    if client.version and gate.lineage == '' then gate.lineage = client.lineage or '' end
   end
   if tonumber(client.reclaimed) ~= gate.round or me.round == gate.round then return end
   me.round, gate.reported = gate.round, gate.reported + 1
-  if gate.rebuilding == 0 or not client.version then return end
+  if gate.rebuilding == 0 or not client.version or (client.lineage or gate.lineage) ~= gate.lineage then return end
 
   gate.backCount, gate.backSum = gate.backCount + 1, (gate.backSum + me.id) % ID_SPACE
   if client.confirmed then
@@ -49,7 +50,7 @@ end
 local function endRoundIfDone()
   local allBack = gate.backConfirmed == 1 and gate.backCount == gate.listCount and gate.backSum == gate.listSum
   local early = gate.rebuilding == 0 and gate.reported == gate.count
-    or gate.rebuilding == 1 and allBack and gate.twoLists == 0 and now >= gate.roundAt + SHORT_LEASE
+    or gate.rebuilding == 1 and allBack and now >= gate.roundAt + SHORT_LEASE
   if isRoundRunning() and (early or now >= roundDeadline()) then
     if gate.rebuilding == 1 then gate.version = math.max(gate.version, gate.listVersion + VERSION_GAP) end
     -- Where slots can come from other primaries, this list alone does not cover them: see SlotCoverage.java.
@@ -59,10 +60,11 @@ local function endRoundIfDone()
     -- A round costs each member two check-ins, so the more there are, the longer the next one waits.
     gate.nextRoundAt = now + math.min(gate.count, 1000)
   end
+  if gate.lineage == '' and gate.rebuilding == 0 then gate.lineage = client.id .. '.' .. now end
 end
 
 local function takeDoubts()
-  if client.wasCovered == gate.covered then
+  if client.wasCovered == gate.covered and client.lineage == gate.lineage then
     gate.covered, gate.catchUp = client.covered, math.max(gate.catchUp, tonumber(client.catchUp))
   end
   if client.proved then gate.proven = string.sub(gate.proven .. ' ' .. client.proved, -PROVEN_BYTES) end

@@ -151,6 +151,11 @@ final class CheckIn {
         return number("endsWithin");
     }
 
+    /** Names the list of members, which keeps that name when it is rebuilt from their copies. Empty until that is known. */
+    String lineage() {
+        return text("lineage");
+    }
+
     /** How many members it expects in all. */
     long expected() {
         return number("expected");

@@ -120,7 +120,7 @@ final class Passes {
             doubtedTerms.clear();
             losses.clear();
         }
-        boolean gained = coverage.update(answer, slots, now);
+        boolean coverChanged = coverage.update(answer, slots, now);
 
         List<String> proved = doubtedTerms.values().stream()
                 .filter(doubt -> answer.settledRound() > doubt.afterRound
@@ -137,7 +137,10 @@ final class Passes {
             }
         });
         losses.values().removeIf(loss -> answer.settledRound() > loss.afterRound);
-        if (!proved.isEmpty() || gained || before == null || !essentials(before).equals(essentials(answer))) {
+        if (!proved.isEmpty()
+                || coverChanged
+                || before == null
+                || !essentials(before).equals(essentials(answer))) {
             made.clear();
         }
     }

@@ -11,12 +11,16 @@ import java.util.function.LongFunction;
  * The slots of one Cluster primary in which it knows of every lease. A slot that arrives may come from a primary that had
  * lost some, and their holders may never have checked in here. So it is covered only after one {@code leaseTime}, or
  * after a round in which exactly the members of all the other primaries took part. Whoever shows that tells the gate.
+ *
+ * <p>That holds for one list of members. When the gate's own slot moves away, a newcomer may begin another list, without
+ * the holders. All slots then need new proof.
  */
 final class SlotCoverage {
     private final Settings settings;
     private final LongFunction<Optional<List<CheckIn>>> othersSince;
     private final BitSet covered = new BitSet();
     private final List<Arrival> arrivals = new ArrayList<>();
+    private String lineage = "";
     private long catchUpTime;
 
     /** {@code afterRound} is the last round that may have begun before the slots were here. */
@@ -51,8 +55,14 @@ final class SlotCoverage {
         }
     }
 
-    /** Returns whether more slots are covered now. */
+    /** Returns whether slots may have gained or lost their cover. */
     boolean update(CheckIn answer, BitSet served, long now) {
+        boolean isAnotherList = !answer.lineage().isEmpty() && !answer.lineage().equals(lineage);
+        if (isAnotherList) {
+            lineage = answer.lineage();
+            covered.clear();
+            arrivals.clear();
+        }
         int before = covered.cardinality();
         covered.or(SlotRanges.parse(answer.coveredSlots()));
         for (Arrival arrival : arrivals) {
@@ -70,7 +80,7 @@ final class SlotCoverage {
             // A new gate: better now than when another shard or a client is down.
             want(served.nextSetBit(0), served, answer, now);
         }
-        return covered.cardinality() > before;
+        return isAnotherList || covered.cardinality() > before;
     }
 
     /** A slot that has left must be covered again if it comes back. */
@@ -91,6 +101,9 @@ final class SlotCoverage {
     void describe(Arguments arguments, CheckIn state) {
         String ranges = SlotRanges.format(covered);
         arguments.flag("proving", isProving());
+        if (!lineage.isEmpty()) {
+            arguments.put("lineage", lineage);
+        }
         if (!ranges.equals(state.coveredSlots())) {
             arguments
                     .put("wasCovered", state.coveredSlots())
