@@ -7,6 +7,8 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -16,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  * another thread, one call at a time, so it cannot hold up a renewal. There is no timer: using the value refreshes it.
  */
 final class Refreshed<T> {
-    /** A thread for each call, so that none lingers. They belong to no client, since closing cannot end a lookup. */
-    static final Executor LOOKUPS =
-            task -> new Threads().named("lookup").newThread(task).start();
+    /** Its threads belong to no client, since closing cannot end a lookup. One lives just long enough for the next. */
+    static final Executor LOOKUPS = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), new Threads().named("lookup"));
 
     /** A call that takes longer is interrupted, and another is made. */
     static final Duration LONGEST_CALL = Duration.ofMinutes(1);
