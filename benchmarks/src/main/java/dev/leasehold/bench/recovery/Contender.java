@@ -13,7 +13,6 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.integration.redis.util.RedisLockRegistry;
-import redis.clients.jedis.HostAndPort;
 
 /** One client of a lock library, with its defaults. {@code tryLock} throws if Redis cannot say. */
 record Contender(Function<String, Optional<Held>> tryLock, Runnable closer) {
@@ -24,11 +23,8 @@ record Contender(Function<String, Optional<Held>> tryLock, Runnable closer) {
         return of(LockClient.connect(redis.uri()));
     }
 
-    static Contender leaseholdWithoutTestProxies(Deployment redis) {
-        return of(LockClient.builder()
-                .uri(redis.uri())
-                .addressMapper(address -> new HostAndPort(address.getHost(), redis.directPort(address.getPort())))
-                .build());
+    static Contender ofCrowd(Deployment redis) {
+        return of(new Crowd(redis).build());
     }
 
     private static Contender of(LockClient client) {

@@ -11,7 +11,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
+import java.util.function.IntFunction;
 
 /** Each client holds a lock through one event, while one more keeps asking for free names. */
 final class Outage {
@@ -25,13 +25,14 @@ final class Outage {
 
     private Outage() {}
 
-    static Map<Metric, Double> measure(Deployment redis, Function<Deployment, Contender> connect, int count)
+    /** {@code connect} makes the holders, from 0 to {@code count - 1}, and then the one that asks. */
+    static Map<Metric, Double> measure(Deployment redis, IntFunction<Contender> connect, int count)
             throws InterruptedException, ExecutionException {
         List<Contender> clients = new ArrayList<>();
         try (redis) {
             try {
                 for (int i = 0; i <= count; i++) {
-                    clients.add(connect.apply(redis));
+                    clients.add(connect.apply(i));
                     clients.get(i)
                             .tryLock()
                             .apply(Deployment.TAG + "warm")

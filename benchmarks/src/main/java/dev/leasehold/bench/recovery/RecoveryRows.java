@@ -2,11 +2,13 @@ package dev.leasehold.bench.recovery;
 
 import static dev.leasehold.bench.harness.Target.reach;
 
+import dev.leasehold.bench.harness.Metric;
 import dev.leasehold.bench.harness.Row;
 import dev.leasehold.bench.harness.Subject;
 import dev.leasehold.bench.harness.Subject.Role;
 import dev.leasehold.bench.harness.Target;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -16,6 +18,7 @@ public final class RecoveryRows {
     private static final List<Target> TARGETS =
             List.of(reach(Outage.PAUSE, 2000), reach(Outage.LOST, 0), reach(Outage.SECOND_HOLDERS, 0));
 
+    private static final int FEW = 5;
     private static final int MANY = 1000;
 
     private RecoveryRows() {}
@@ -38,9 +41,9 @@ public final class RecoveryRows {
                 subject("redisson", Role.PEER, redis, Contender::redisson),
                 subject("spring", Role.PEER, redis, Contender::spring));
         List<Subject> ours = List.of(Subject.experiment(Subject.LEASEHOLD, Role.OURS, unused -> {
-            // In one cold JVM, a thousand threads would race to load and link the same code, for tens of seconds.
-            Outage.measure(redis.get(), Contender::leaseholdWithoutTestProxies, MANY / 4);
-            return Outage.measure(redis.get(), Contender::leaseholdWithoutTestProxies, MANY);
+            // A first run, in which the JVM compiles what all the clients share.
+            measureCrowd(redis.get(), MANY / 4);
+            return measureCrowd(redis.get(), MANY);
         }));
         return List.of(
                 new Row(id, event + " under 5 holders", all, Outage.METRICS, TARGETS, true),
@@ -49,7 +52,16 @@ public final class RecoveryRows {
 
     private static Subject subject(
             String name, Role role, Supplier<Deployment> redis, Function<Deployment, Contender> connect) {
-        return Subject.experiment(name, role, unused -> Outage.measure(redis.get(), connect, 5));
+        return Subject.experiment(name, role, unused -> {
+            Deployment deployment = redis.get();
+            return Outage.measure(deployment, index -> connect.apply(deployment), FEW);
+        });
+    }
+
+    /** The last few holders are ordinary clients, and so is the one that asks. */
+    private static Map<Metric, Double> measureCrowd(Deployment redis, int holders) throws Exception {
+        return Outage.measure(
+                redis, index -> index < holders - FEW ? Contender.ofCrowd(redis) : Contender.leasehold(redis), holders);
     }
 
     private static Row membership(int members) {
