@@ -8,6 +8,7 @@ import dev.leasehold.internal.topology.Topology;
 import dev.leasehold.internal.transport.Address;
 import dev.leasehold.internal.transport.Link;
 import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -19,15 +20,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds clients that share one thread for their timers and sockets. Each runs the library's protocol with its defaults,
+ * Builds clients that share a thread for each core, for their timers and sockets. Each runs the library's protocol with its defaults,
  * on connections of its own, so Redis meets what it would from separate machines. A thousand ordinary clients in one
  * JVM have 4,000 to 14,000 threads, and a small machine would time its scheduler instead.
  */
 final class Crowd extends ClientBuilder<Crowd> {
-    private static final EventLoop THREAD = new MultiThreadIoEventLoopGroup(
-                    1, new DefaultThreadFactory("crowd", true), NioIoHandler.newFactory())
-            .next();
+    private static final EventLoopGroup THREADS = new MultiThreadIoEventLoopGroup(
+            Runtime.getRuntime().availableProcessors(),
+            new DefaultThreadFactory("crowd", true),
+            NioIoHandler.newFactory());
 
+    private final EventLoop thread = THREADS.next();
     private final Deployment redis;
 
     Crowd(Deployment redis) {
@@ -41,7 +44,7 @@ final class Crowd extends ClientBuilder<Crowd> {
                 .map(parts -> new Address(parts[0], Integer.parseInt(parts[1])))
                 .toList();
         Function<Address, Link> link = address -> new NettyLink(
-                THREAD,
+                thread,
                 new Address(address.host(), redis.directPort(address.port())),
                 settings().commandTimeout());
         Topology.Links links = new Topology.Links(seeds, link, link, false);
@@ -54,7 +57,7 @@ final class Crowd extends ClientBuilder<Crowd> {
                 .start();
     }
 
-    private static final class SharedThread implements Environment {
+    private final class SharedThread implements Environment {
         private @Nullable Future<?> alarm;
 
         @Override
@@ -65,12 +68,12 @@ final class Crowd extends ClientBuilder<Crowd> {
         @Override
         public synchronized void setAlarm(long delayNanos, Runnable task) {
             close();
-            alarm = THREAD.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+            alarm = thread.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
         }
 
         @Override
         public void callback(Runnable task) {
-            THREAD.execute(task);
+            thread.execute(task);
         }
 
         @Override

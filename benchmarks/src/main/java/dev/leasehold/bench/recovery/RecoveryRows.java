@@ -42,7 +42,7 @@ public final class RecoveryRows {
                 subject("spring", Role.PEER, redis, Contender::spring));
         List<Subject> ours = List.of(Subject.experiment(Subject.LEASEHOLD, Role.OURS, unused -> {
             // A first run, in which the JVM compiles what all the clients share.
-            measureCrowd(redis.get(), MANY / 4);
+            measureCrowd(redis.get(), MANY);
             return measureCrowd(redis.get(), MANY);
         }));
         return List.of(
