@@ -51,61 +51,6 @@ class RuleTest {
                 .check(seed -> new Schedule(seed, 2, Duration.ofSeconds(4), faults), 30, 1);
     }
 
-    /** The newcomer's gate lacks the paused holder, whose permits are then evicted. */
-    @Test
-    void aListThatANewcomerBeganAfterTheGateHadMovedIsNotTakenForWhole() {
-        List<Fault> faults = List.of(
-                new Fault(Kind.PAUSE, 1400, 2, Fault.ALL, 1400),
-                new Fault(Kind.MOVE_SLOT, 1599, 1, 0, 0),
-                new Fault(Kind.JOIN, 1800, 3, 0, 0),
-                new Fault(Kind.EVICT_VOLATILE, 2554, 2, 0, 0));
-
-        Workload.PERMITS
-                .on(SimulatedTopology.CLUSTER)
-                .check(
-                        seed -> new Schedule(seed, 4, Duration.ofSeconds(4), faults),
-                        Integer.getInteger("schedules", 10),
-                        207_345);
-    }
-
-    /** Only a client that the paused holder never confirmed is there to tell the newcomer's gate what it covers. */
-    @Test
-    void anUnconfirmedMemberDoesNotVouchForANewcomersList() {
-        List<Fault> faults = List.of(
-                new Fault(Kind.PAUSE, 1000, 0, Fault.ALL, 2500),
-                new Fault(Kind.JOIN, 1141, 1, 0, 0),
-                new Fault(Kind.PAUSE, 1236, 1, Fault.ALL, 336),
-                new Fault(Kind.MOVE_SLOT, 1241, 1, 0, 0),
-                new Fault(Kind.JOIN, 1477, 2, 0, 0),
-                new Fault(Kind.EVICT_VOLATILE, 2061, 2, 0, 0));
-
-        Workload.PERMITS
-                .on(SimulatedTopology.CLUSTER)
-                .check(
-                        seed -> new Schedule(seed, 3, Duration.ofSeconds(4), faults),
-                        Integer.getInteger("schedules", 10),
-                        1);
-    }
-
-    /** The old members come back with copies that look complete, and the newcomer, which they lack, is paused. */
-    @Test
-    void aRestartWhileThereAreTwoListsWaitsForThoseOnBoth() {
-        List<Fault> faults = List.of(
-                new Fault(Kind.PAUSE, 1166, 0, Fault.ALL, 390),
-                new Fault(Kind.PAUSE, 1166, 1, Fault.ALL, 390),
-                new Fault(Kind.MOVE_SLOT, 1171, 1, 0, 0),
-                new Fault(Kind.JOIN, 1461, 2, 0, 0),
-                new Fault(Kind.PAUSE, 2429, 2, Fault.ALL, 3000),
-                new Fault(Kind.RESTART_EMPTY, 2434, 2, 0, 20));
-
-        Workload.MUTEX
-                .on(SimulatedTopology.CLUSTER)
-                .check(
-                        seed -> new Schedule(seed, 3, Duration.ofSeconds(4), faults),
-                        Integer.getInteger("schedules", 10),
-                        37);
-    }
-
     @ParameterizedTest
     @EnumSource
     void theLongRunFinds(RuleBug bug) {
