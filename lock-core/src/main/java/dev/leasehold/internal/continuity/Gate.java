@@ -217,7 +217,7 @@ final class Gate implements Subscriber {
 
     @Override
     public void onListening() {
-        if (last != null) {
+        if (last != null && !isReclaiming()) {
             checkIn();
         }
     }
@@ -345,8 +345,13 @@ final class Gate implements Subscriber {
             redis.checkInElsewhere(this);
         }
         if (state != State.STOPPED) {
-            scheduleNext(answer, again || state == State.CHECKING_IN_AND_AGAIN);
+            scheduleNext(answer, (again && !isReclaiming()) || state == State.CHECKING_IN_AND_AGAIN);
         }
+    }
+
+    /** A check-in follows as soon as that is done. */
+    private boolean isReclaiming() {
+        return reclaiming != reclaimed;
     }
 
     private void reclaim(CheckIn answer) {

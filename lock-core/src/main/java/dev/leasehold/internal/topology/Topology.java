@@ -163,7 +163,12 @@ public final class Topology implements Transport {
         former.forEach(primary -> primary.retired = true);
         primaries.values().removeAll(former);
         for (Layout.Range range : layout.ranges()) {
-            Arrays.fill(owners, range.first(), range.last() + 1, primaryAt(range.primary()));
+            Primary before = owners[range.first()];
+            Primary owner = primaryAt(range.primary());
+            if (before != null && before.retired) {
+                owner.node.assumeScriptsOf(before.node);
+            }
+            Arrays.fill(owners, range.first(), range.last() + 1, owner);
         }
         for (Primary primary : former) {
             loop.log(() -> LOG.info("Redis at {} is no longer a primary", primary.address));

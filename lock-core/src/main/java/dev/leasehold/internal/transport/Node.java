@@ -6,6 +6,7 @@ import dev.leasehold.spi.Callback;
 import dev.leasehold.spi.Failure;
 import dev.leasehold.spi.Keys;
 import dev.leasehold.spi.Request.Traffic;
+import dev.leasehold.spi.Script;
 import dev.leasehold.spi.Subscriber;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,6 +29,7 @@ public final class Node implements Transport {
     private final ReplyRouter router;
     private final Health health;
     private final Map<Traffic, Lane> connections = new EnumMap<>(Traffic.class);
+    private final Set<Script> loadedScripts = new HashSet<>();
     private final Set<ByteBuffer> channels = new HashSet<>();
     private final Queue<Runnable> subscriptionChanges = new ConcurrentLinkedQueue<>();
     private Consumer<List<Shard>> shardListener = shards -> {};
@@ -53,10 +55,15 @@ public final class Node implements Transport {
         health = new Health(
                 loop, settings, link.address(), () -> lane(Traffic.LOCKS).probe());
         Duration timeout = settings.commandTimeout();
-        Server server = new Server(loop, link, router, health, new HashSet<>(), timeout.toNanos(), callersMayDrive);
+        Server server = new Server(loop, link, router, health, loadedScripts, timeout.toNanos(), callersMayDrive);
         for (Traffic traffic : Traffic.values()) {
             connections.put(traffic, new Lane(server, traffic, new ReplicaAcks(traffic, replicaAcks, timeout)));
         }
+    }
+
+    /** All clients come to a new primary at once, and only the first has to send it the scripts in full. */
+    public void assumeScriptsOf(Node predecessor) {
+        loadedScripts.addAll(predecessor.loadedScripts);
     }
 
     @Override
