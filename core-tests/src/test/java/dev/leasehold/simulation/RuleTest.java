@@ -51,6 +51,15 @@ class RuleTest {
                 .check(seed -> new Schedule(seed, 2, Duration.ofSeconds(4), faults), 30, 1);
     }
 
+    /** The replica still has the record of a lease that was released, and its node grants nothing afterwards. */
+    @Test
+    void recordsThatOlderDataBringsBackAreSwept() {
+        List<Fault> faults =
+                List.of(new Fault(Kind.CRASH, 14_800, 3, 0, 0), new Fault(Kind.FAILOVER, 22_000, 0, 4, 3000));
+
+        Workload.NEAR_FAULTS.on(SimulatedTopology.REDLOCK).run(new Schedule(1082, 4, Duration.ofSeconds(10), faults));
+    }
+
     @ParameterizedTest
     @EnumSource
     void theLongRunFinds(RuleBug bug) {

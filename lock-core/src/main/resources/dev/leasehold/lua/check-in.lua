@@ -66,7 +66,8 @@ local reply = {'term', gate.term, 'run', gate.run, 'promotions', promotions, 'er
   'longest', gate.longest, 'catchUp', gate.catchUp, 'confirmed', me.confirmed, 'settled', gate.settled,
   'covered', gate.covered, 'lineage', gate.lineage, 'proven', client.doubtsTerms and gate.proven or ''}
 local function add(...)
-  for _, value in ipairs({...}) do reply[#reply + 1] = value end
+  local values = {...}
+  for i = 1, #values do reply[#reply + 1] = values[i] end
 end
 if gate.rebuilding == 0 then
   local isNews = tonumber(client.version) ~= gate.version

@@ -64,31 +64,32 @@ local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'swee
   'version', 'count', 'sum', 'confirmed', 'acknowledged', 'lastJoin', 'copiesUntil',
   'round', 'roundAt', 'settled', 'reported', 'settledSum', 'nextRoundAt',
   'rebuilding', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
-local gate, stored = {}, {}
-
-local function load(names, convert)
-  local values = redis.call('HMGET', key, unpack(names))
-  for i, name in ipairs(names) do
-    gate[name] = convert(values[i])
-    stored[name] = gate[name]
-  end
-end
+local gate, texts, numbers = {}
 
 local function loadGate()
-  load(TEXTS, function(value) return value or '' end)
-  load(NUMBERS, function(value) return tonumber(value) or 0 end)
+  texts, numbers = redis.call('HMGET', key, unpack(TEXTS)), redis.call('HMGET', key, unpack(NUMBERS))
+  for i = 1, #TEXTS do
+    texts[i] = texts[i] or ''
+    gate[TEXTS[i]] = texts[i]
+  end
+  for i = 1, #NUMBERS do
+    numbers[i] = (numbers[i] or 0) + 0
+    gate[NUMBERS[i]] = numbers[i]
+  end
 end
 
 local function saveGate()
   local changes = {}
-  for _, names in ipairs({TEXTS, NUMBERS}) do
-    for _, name in ipairs(names) do
-      if gate[name] ~= stored[name] then
-        changes[#changes + 1] = name
-        changes[#changes + 1] = gate[name]
+  local function collect(names, loaded)
+    for i = 1, #names do
+      if gate[names[i]] ~= loaded[i] then
+        changes[#changes + 1] = names[i]
+        changes[#changes + 1] = gate[names[i]]
       end
     end
   end
+  collect(TEXTS, texts)
+  collect(NUMBERS, numbers)
   if changes[1] then redis.call('HSET', key, unpack(changes)) end
 end
 

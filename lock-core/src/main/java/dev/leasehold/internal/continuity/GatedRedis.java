@@ -266,6 +266,7 @@ public final class GatedRedis implements Redis {
     }
 
     private void tellReplaced(IntPredicate slots) {
+        sweeper.noteReplaced(slots);
         List.copyOf(replacementListeners).forEach(listener -> listener.accept(slots));
     }
 

@@ -13,6 +13,7 @@ import dev.leasehold.spi.support.Text;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Clears expired records out of the ledgers of the slots that this client has used. Records have no expiry in Redis. */
@@ -24,6 +25,7 @@ final class LedgerSweeper {
 
     private final Loop loop;
     private final Transport transport;
+    private final BitSet used = new BitSet();
     private final BitSet unswept = new BitSet();
     private final Map<Integer, String> cursors = new HashMap<>();
     private Loop.@Nullable Timer timer;
@@ -36,9 +38,19 @@ final class LedgerSweeper {
     }
 
     void noteUse(int slot) {
+        used.set(slot);
         unswept.set(slot);
         if (timer == null && !stopped) {
             timer = loop.in(PERIOD_NANOS, this::takeTurn);
+        }
+    }
+
+    /** Older data can bring back records that were removed. */
+    void noteReplaced(IntPredicate slots) {
+        if (transport.keys().slotCount() == 1) {
+            noteUse(0);
+        } else {
+            used.stream().filter(slots).forEach(this::noteUse);
         }
     }
 
