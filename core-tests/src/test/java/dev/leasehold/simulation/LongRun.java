@@ -40,7 +40,7 @@ public final class LongRun {
         FIRST,
         /** As {@link #FIRST}, with every command and reply. */
         TRACE,
-        /** Go on, and list the seeds at the end. */
+        /** Name its seed and go on. */
         ALL
     }
 
@@ -129,6 +129,7 @@ public final class LongRun {
 
     private synchronized void report(Workload workload, Schedule schedule, String broken) {
         if (options.report == Report.ALL) {
+            System.out.println("Seed " + schedule.seed() + " breaks \"" + broken + "\" in " + label(workload));
             seedsByViolation
                     .computeIfAbsent('"' + broken + "\" in " + label(workload), absent -> new ArrayList<>())
                     .add(schedule.seed());
