@@ -121,6 +121,32 @@ class ClusterCacheTest extends CacheCases {
         assertThat(on(client(own.uri())).build().get("k", counted("new"))).contains("new");
     }
 
+    @Test
+    void norDoesItMakeTheFilterCallARowAbsent() throws InterruptedException {
+        RedisCluster own = closeLater(RedisCluster.start());
+        GuardedCache<String> cache =
+                on(client(own.uri())).bloomFilter(1000, 0.001).build();
+        cache.filter().rebuild(keys -> keys.accept("old"));
+        String key = own.primaries().stream()
+                .flatMap(node -> ((List<?>) node.command("KEYS", "*~lh:cache-filter:" + name)).stream())
+                .findFirst()
+                .orElseThrow()
+                .toString();
+        RedisServer source = own.primaryOf(key);
+        RedisServer target = own.primaries().stream()
+                .filter(node -> node != source)
+                .findFirst()
+                .orElseThrow();
+        own.beginMigration(RedisCluster.slotOf(key), target).moveKeys(key);
+        target.command("SAVE");
+        cache.filter().add("new");
+        target.restart();
+        until(() -> String.valueOf(target.command("CLUSTER", "INFO")).contains("cluster_state:ok"));
+
+        assertThat(on(client(own.uri())).bloomFilter(1000, 0.001).build().get("new", counted("row")))
+                .contains("row");
+    }
+
     private List<String> keysOn(RedisServer node, String pattern) {
         return ((List<?>) node.command("KEYS", "*~lh:cache:" + name + ":" + pattern))
                 .stream().map(Object::toString).toList();

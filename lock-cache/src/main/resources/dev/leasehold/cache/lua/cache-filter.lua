@@ -1,6 +1,6 @@
 -- Tests or adds n keys in a Bloom filter. A filter is a 64-byte header, "LHB1 <bits> <hashes> <stamp> <generation>"
 -- padded with spaces, and then its bits. An addition does not create a missing filter.
--- KEYS     the filter
+-- KEYS     the filter; for an addition also its generation, only so that a Cluster refuses it while the two are apart
 -- ARGV     '1' to add, or '0' to test; n first hashes; n second hashes
 -- Returns  for each: the filter's generation, negated if the key is surely not in it; 0 if there is no filter
 local n, adding = (#ARGV - 1) / 2, ARGV[1] == '1'

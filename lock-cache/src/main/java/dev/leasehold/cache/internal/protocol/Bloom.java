@@ -54,8 +54,8 @@ public final class Bloom {
     private final byte[] current;
     private final byte[] next;
     private final CheckedRead test;
-    private final Operation addToCurrent;
-    private final Operation addToNext;
+    private final Addition addToCurrent;
+    private final Addition addToNext;
 
     Bloom(Keyspace keyspace, Shard home, String name) {
         this.keyspace = keyspace;
@@ -66,9 +66,9 @@ public final class Bloom {
         next = keys.beside(slot, "cache-filter-next:" + name);
         generation = new Generation(caches, slot, keys.beside(slot, "cache-filter-generation:" + name), home.channel);
         writes = new UnfinishedWrites(generation, keys.beside(slot, "cache-filter-writes:" + name));
-        test = new CheckedRead(generation, operation(current, 0));
-        addToCurrent = operation(current, 1);
-        addToNext = operation(next, 1);
+        test = new CheckedRead(generation, operation(0, current));
+        addToCurrent = addition(current);
+        addToNext = addition(next);
     }
 
     public void test(String key, Callback<Membership> callback) {
@@ -150,12 +150,21 @@ public final class Bloom {
                 Callback.of(onFinished, callback::onFailure)));
     }
 
-    private Operation operation(byte[] filter, int adding) {
-        return Operation.of(FILTER, slot, new byte[][] {filter}, new byte[][] {Text.bytes(adding)});
+    private record Addition(Operation besideGeneration, Operation alone) {}
+
+    private Addition addition(byte[] filter) {
+        return new Addition(operation(1, filter, generation.key), operation(1, filter));
     }
 
-    private void change(Operation add, byte[][] args, Callback<Reply> callback) {
-        caches.spi.retry(attempt -> generation.change(add, Shard.NONE, args, attempt), callback);
+    private Operation operation(int adding, byte[]... keys) {
+        return Operation.of(FILTER, slot, keys, new byte[][] {Text.bytes(adding)});
+    }
+
+    private void change(Addition add, byte[][] args, Callback<Reply> callback) {
+        caches.spi.retry(
+                attempt -> generation.changeBeside(
+                        add.besideGeneration, add.alone, Shard.NONE, args, reply -> reply.number() != 0, attempt),
+                callback);
     }
 
     private static byte[][] hashes(String key) {

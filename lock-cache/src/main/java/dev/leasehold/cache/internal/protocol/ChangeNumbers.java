@@ -1,12 +1,10 @@
 package dev.leasehold.cache.internal.protocol;
 
 import dev.leasehold.spi.Callback;
-import dev.leasehold.spi.Failure;
 import dev.leasehold.spi.Operation;
 import dev.leasehold.spi.Reply;
 import dev.leasehold.spi.support.Text;
 import java.util.function.BiFunction;
-import java.util.function.Consumer;
 
 /**
  * Lets a put be stored in one round trip, though a late copy of it must not undo a later change.
@@ -55,16 +53,6 @@ final class ChangeNumbers {
 
     /** One attempt, which answers as {@link Generation#change} does. */
     void send(Change change, byte[][] keys, byte[][] args, Callback<Reply> callback) {
-        Consumer<Failure> onFailure = failure -> {
-            if (failure.message().contains("TRYAGAIN")) {
-                // A slot that is moving serves one key at a time, so the change gets no number. It may also be made on
-                // another server than the generation's, whose rollback no check would show. So the shard is voided.
-                Consumer<Reply> thenClear = reply -> generation.clear(callback.from(seen -> reply));
-                generation.change(change.unnumbered, keys, args, Callback.of(thenClear, callback::onFailure));
-            } else {
-                callback.onFailure(failure);
-            }
-        };
-        generation.change(change.numbered, keys, args, Callback.of(callback::onAnswer, onFailure));
+        generation.changeBeside(change.numbered, change.unnumbered, keys, args, reply -> true, callback);
     }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -155,6 +156,34 @@ final class Generation {
         if (stamps) {
             send(Action.CHANGED, both.from(seen -> onReplica[0] &= seen.replicated()));
         }
+    }
+
+    /**
+     * As {@link #change}, for an operation that also names this generation's key. A slot that is moving refuses that
+     * while the keys are apart. The change is then made {@code alone}, on a server whose rollback no check would show,
+     * so if it had any effect, everything is voided.
+     */
+    void changeBeside(
+            Operation beside,
+            Operation alone,
+            byte[][] keys,
+            byte[][] args,
+            Predicate<Reply> hadEffect,
+            Callback<Reply> callback) {
+        Consumer<Reply> onChangedAlone = reply -> {
+            if (hadEffect.test(reply)) {
+                clear(callback.from(seen -> reply));
+            } else {
+                callback.onAnswer(reply);
+            }
+        };
+        change(beside, keys, args, Callback.of(callback::onAnswer, failure -> {
+            if (failure.message().contains("TRYAGAIN")) {
+                change(alone, keys, args, Callback.of(onChangedAlone, callback::onFailure));
+            } else {
+                callback.onFailure(failure);
+            }
+        }));
     }
 
     /** Voids everything. One attempt, which answers as {@link #change} does. */
