@@ -9,7 +9,14 @@ import java.util.Random;
 
 /** A primary, a replica and three sentinels. A partition leaves the first worker on the old primary's side. */
 final class SentinelDeployment extends Deployment {
-    private final RedisSentinelSet set = RedisSentinelSet.start();
+    /**
+     * A sentinel can take a second to reconnect. With less than this, a reset of connections can set off two failovers in
+     * a row, and the primary in between has no replica to keep what it acknowledges.
+     */
+    private static final Duration DOWN_AFTER = Duration.ofSeconds(2);
+
+    private final RedisSentinelSet set =
+            RedisSentinelSet.builder().downAfter(DOWN_AFTER).start();
 
     SentinelDeployment(Duration leaseTime) {
         super(leaseTime);
