@@ -122,6 +122,8 @@ local function reset(closed, rebuilds, fromNow)
   -- Uptime is rounded, so it may be up to a second too long.
   local age = math.max((tonumber(info('server', 'uptime_in_seconds')) or 0) - 1, 0) * 1000
   gate.startedAt = wasPromoted() and now or now - age
+  -- One that has just restarted has no replica yet, and sentinels may be promoting the one that it had.
+  if closed ~= '' and not wasPromoted() then gate.replicaTerm, gate.replicaAt = term, gate.startedAt end
   -- A restart hides a promotion, so where witnesses name the primary, a young process may have taken over only now.
   gate.since = (fromNow or (client.witnessed and age < longest)) and now or gate.startedAt
   gate.round, gate.roundAt, gate.rebuilding = math.max(round + 1, micros()), now, rebuilds and 1 or 0

@@ -154,7 +154,9 @@ public final class TaskStore {
             Text.bytes(policy.maxAttempts()),
             Text.bytes(policy.inBatches() ? 1 : 0)
         };
-        send(new Request(change, ticket.key, args, callback).forGrant(leaseMillis));
+        Request request = new Request(change, ticket.key, args, callback).forGrant(leaseMillis);
+        // A replica that lacked the claim would let a task that has run be cancelled. Pending writes cannot be.
+        send(policy.inBatches() ? request : request.replicated());
     }
 
     /** Answers 1 if the owner had all the tasks. */
