@@ -7,11 +7,14 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
  * Decides when a lane may use one more connection at once. A near server is fastest with one, because requests pile up
  * into larger batches. More help when the server is far, and when a connection has gone silent.
  *
- * <p>A far server's requests are spread evenly over the connections. A round trip starts as soon as it has its share of
- * them, so under a light load each caller sends its own at once. Fewer wait for an eighth of a round trip.
+ * <p>Under a light load, each request to a far server leaves at once. Under a heavy one, a round trip starts when it has
+ * its share of the requests, or after that share of a round trip's time.
  */
 final class ConnectionLimiter {
     static final int MAX = 8;
+
+    /** More would shorten the wait for a round trip by less than the smaller batches cost both sides. */
+    private static final int SHARES = 4;
 
     private static final long FAR_NANOS = MICROSECONDS.toNanos(500);
     private static final long SILENT_NANOS = MILLISECONDS.toNanos(40);
@@ -45,8 +48,8 @@ final class ConnectionLimiter {
         if (!isFar() || lastSentAt >= windowEndsAt) {
             return Math.max(noExtrasUntil, lastSentAt + silentNanos * busy);
         }
-        boolean hasItsShare = queued > 0 && queued >= inFlight / (MAX - 1.0);
-        return Math.max(noExtrasUntil, hasItsShare ? 0 : lastSentAt + fastestTrip / MAX);
+        boolean hasItsShare = queued > 0 && (inFlight < MAX || queued >= inFlight / (SHARES - 1.0));
+        return Math.max(noExtrasUntil, hasItsShare ? 0 : lastSentAt + fastestTrip / SHARES);
     }
 
     boolean isFar() {

@@ -24,11 +24,11 @@ class ConnectionLimiterTest {
         assertThat(limiter.nextFreeAt(4, 1010 * MILLIS, 4, 1))
                 .as("a light load")
                 .isZero();
-        assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 8))
+        assertThat(limiter.nextFreeAt(3, 1010 * MILLIS, 48, 16))
                 .as("a full share")
                 .isZero();
-        assertThat(limiter.nextFreeAt(7, 1010 * MILLIS, 56, 7)).isEqualTo(1011 * MILLIS);
-        assertThat(limiter.nextFreeAt(1, 1010 * MILLIS, 0, 0)).isEqualTo(1011 * MILLIS);
+        assertThat(limiter.nextFreeAt(3, 1010 * MILLIS, 48, 15)).isEqualTo(1012 * MILLIS);
+        assertThat(limiter.nextFreeAt(1, 1010 * MILLIS, 0, 0)).isEqualTo(1012 * MILLIS);
     }
 
     @Test
