@@ -40,13 +40,14 @@ class MinorityDownTest extends OnFiveServers {
     @Test
     void nodesThatMissedAnExtensionDoNotShortenTheTimeLeft() {
         LockClient client = nodes.client(Duration.ofMinutes(5));
-        client.tryAcquire(NAME).orElseThrow();
+        Lease lease = client.tryAcquire(NAME).orElseThrow();
         soon().until(() -> nodes.keys(NAME) == 5);
         List.of(0, 1).forEach(index -> nodes.get(index).command("PEXPIRE", "lock:" + NAME, "30000"));
         List.of(3, 4).forEach(index -> nodes.get(index).freeze());
 
         assertThat(client.inspect(NAME).orElseThrow().timeLeft().orElseThrow()).isGreaterThan(Duration.ofMinutes(4));
         List.of(3, 4).forEach(index -> nodes.get(index).resume());
+        lease.close();
     }
 
     @Test
