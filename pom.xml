@@ -33,6 +33,7 @@
   </modules>
 
   <properties>
+    <test.jit.level>1</test.jit.level>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
@@ -130,7 +131,7 @@
           <version>3.5.4</version>
           <configuration>
             <!-- Tests are short-lived, so the optimising compiler costs more than it gives. -->
-            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-XX:TieredStopAtLevel=${test.jit.level} -XX:+UseSerialGC</argLine>
             <useModulePath>false</useModulePath>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>

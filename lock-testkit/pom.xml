@@ -12,6 +12,8 @@
   <description>Real servers, a fault proxy and a simulator for testing code that locks</description>
 
   <properties>
+    <!-- The simulator's tests run long enough for the optimizing compiler to pay. -->
+    <test.jit.level>4</test.jit.level>
     <module.name>dev.leasehold.testkit</module.name>
   </properties>
 
