@@ -72,7 +72,8 @@ class RecoveryTest {
     @Test
     void aSentinelFailoverToALaggingReplica() throws Exception {
         try (RedisSentinelSet set = RedisSentinelSet.start()) {
-            assertNothingIsLost(set.uri(), set::cutReplication, () -> {
+            // A claim waits for the replica, which this primary still lists.
+            assertNothingIsLost(set.uri(), true, set::cutReplication, () -> {
                 RedisServer old = set.primary();
                 old.kill();
                 set.awaitFailover(old);
@@ -205,6 +206,11 @@ class RecoveryTest {
 
     /** {@code stopSaving} makes the server's successor miss all that follows. */
     private static void assertNothingIsLost(String uri, Runnable stopSaving, Runnable event) throws Exception {
+        assertNothingIsLost(uri, false, stopSaving, event);
+    }
+
+    private static void assertNothingIsLost(String uri, boolean claimIsSaved, Runnable stopSaving, Runnable event)
+            throws Exception {
         BlockingQueue<Task> deliveries = new LinkedBlockingQueue<>();
         Semaphore mayFinish = new Semaphore(0);
         TaskConsumer.Handler handler = task -> {
@@ -216,6 +222,10 @@ class RecoveryTest {
             await().atMost(PATIENCE).until(() -> hasAFullLease(holder) && hasAFullLease(rival));
             DelayQueue queue = DelayQueue.of(holder, TAG + "tasks");
             queue.schedule("work", Duration.ZERO);
+            if (claimIsSaved) {
+                queue.consume(handler);
+                await().atMost(PATIENCE).until(() -> !deliveries.isEmpty());
+            }
             try (Lease earlier = rival.acquire(TAG + "order", PATIENCE)) {
                 stopSaving.run();
                 earlier.ensureValid();
@@ -227,7 +237,9 @@ class RecoveryTest {
                     LeaseReadWriteLock.of(holder, TAG + "file").readLock().acquire(PATIENCE));
             assertThat(RunOnce.of(holder, TAG + "job", ofMinutes(10)).run(lease -> {}))
                     .isTrue();
-            queue.consume(handler);
+            if (!claimIsSaved) {
+                queue.consume(handler);
+            }
             Task task = deliveries.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
 
             event.run();

@@ -6,7 +6,7 @@
 -- Returns  for each: if granted, the first of 64 tokens, or {first token, how many}; if held, {0, holder's PTTL, holder}.
 --          Or for all: one first token, or the ledger's refusal.
 local n = (#KEYS - 2) / 2
-if evicts == '1' then ignoreMemoryLimit() end
+if evicts ~= '0' then ignoreMemoryLimit() end
 local records = redis.call('HMGET', ledger, '', unpack(KEYS, 2, n + 1))
 local refusal = refusalToGrant(records[1])
 if refusal then return refusal end

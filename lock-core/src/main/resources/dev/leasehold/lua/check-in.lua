@@ -30,6 +30,7 @@ if now >= gate.sweepAt or gate.sweepAt > now + 1000 then
   removeExpired()
   gate.sweepAt = now + 900
   gate.policy = (info('memory', 'maxmemory') or '0') ~= '0' and info('memory', 'maxmemory_policy') or 'noeviction'
+  if not KEYS[2] and string.find(gate.policy, '^allkeys') then gate.allKeysAt = now end
 end
 
 local me = findOrJoin()
@@ -75,6 +76,8 @@ if gate.rebuilding == 0 then
   if isNews then add('names', memberNames()) end
   if isNews and me.confirmed == 1 and gate.lastJoin > math.max(gate.acknowledged, me.joined) then add('again', 1) end
 end
+-- A ledger that was evicted before a change of policy can lack leases for a leaseTime after this answer has served.
+if now < gate.allKeysAt + 2 * gate.longest + client.trustedFor then add('allKeys', 1) end
 if client.proving then add('settledSlots', gate.settledSlots, 'settledSum', gate.settledSum) end
 if isRoundRunning() then
   local missing, expected, names = awaited()

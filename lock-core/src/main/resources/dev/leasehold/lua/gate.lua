@@ -43,6 +43,7 @@ local promotions = callsOf('slaveof') + callsOf('replicaof')
 --   startedAt                 when the process started or, if it was promoted, when that was noticed
 --   longest, catchUp          the longest leaseTime in use; when the clock passes the tokens of earlier servers
 --   policy, sweepAt           the eviction policy; when to read that again and drop expired members
+--   allKeysAt                 where there are slots, when that policy was last seen to be allkeys-*
 --   covered, proven           the slots in which it knows of every lease; the terms of hidden shards that do
 --   lineage                   names the list of members through its rebuildings; covered slots count only for that list
 --   replicaTerm, replicaAt    when it last had a replica
@@ -60,7 +61,7 @@ local promotions = callsOf('slaveof') + callsOf('replicaof')
 --   list..., back...          meanwhile, the newest copy shown; those who have come back with a copy
 local TEXTS = {'term', 'run', 'era', 'closed', 'policy', 'covered', 'roundSlots', 'settledSlots', 'proven', 'recent', 'previous', 'newest', 'listNames',
   'replicaTerm', 'lineage'}
-local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'replicaAt',
+local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'allKeysAt', 'replicaAt',
   'version', 'count', 'sum', 'confirmed', 'acknowledged', 'lastJoin', 'copiesUntil',
   'round', 'roundAt', 'settled', 'reported', 'settledSum', 'nextRoundAt',
   'rebuilding', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}

@@ -11,7 +11,7 @@
 -- ARGV[1]  the client's pass, from its check-ins: '<mode><evicts><term> <catch-up time> <loss that has been made good>'
 --            mode    'o' all leases from before this term are known here, or have run out
 --                    'r' not yet, so holders may reclaim theirs;  'n' not yet, and they may not
---            evicts  '1' if the server is set to evict
+--            evicts  '1' if the server is set to evict; '2' if it has slots and was lately set to evict any key
 -- A term is one process's unbroken time as a primary. Its name is the replication id, which a restart or promotion changes.
 --
 --   pass's term   ledger's first field                    the slot
@@ -58,7 +58,7 @@ end
 local function lossMark(header)
   if header then return string.find(header, '^lost:') and header end
   local evicted = hasEvicted()
-    and (not string.find(ledger, '^{%d+}') or string.find(infoField('memory', 'maxmemory_policy:') or '', '^allkeys'))
+    and (evicts == '2' or not string.find(ledger, '^{%d+}') or string.find(infoField('memory', 'maxmemory_policy:') or '', '^allkeys'))
   return (evicted or term() == '?') and markLost()
 end
 

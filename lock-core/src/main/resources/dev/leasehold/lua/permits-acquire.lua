@@ -5,7 +5,7 @@
 -- Returns  for each: {first token, how many} if granted; {0, ms until a holder expires, that holder} if it must wait;
 --          an error if the holders have another limit. Or for all: the ledger's refusal.
 local n = (#KEYS - 2) / 2
-if evicts == '1' then ignoreMemoryLimit() end
+if evicts ~= '0' then ignoreMemoryLimit() end
 local refusal = refusalToGrant(checkForEviction(2, n + 1))
 if refusal then return refusal end
 

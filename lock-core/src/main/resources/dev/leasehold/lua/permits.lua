@@ -38,7 +38,7 @@ local function addHolder(holders, claim, millis, used, expiry)
   local longest = math.max(tonumber(millis), millisLeft or 0)
   redis.call('HSET', ledger, holders, recordHead(longest), claim, recordHead(millis) .. since .. ' .')
   -- With no expiry, the volatile policies leave it alone. sweep.lua removes it if its holders crash.
-  if evicts == '1' then
+  if evicts ~= '0' then
     redis.call('PERSIST', holders)
   elseif redis.call('PTTL', holders) < tonumber(millis) then
     redis.call('PEXPIRE', holders, longest)

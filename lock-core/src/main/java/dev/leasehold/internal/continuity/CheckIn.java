@@ -52,6 +52,11 @@ final class CheckIn {
         return text("policy");
     }
 
+    /** Whether a slot's missing ledger may have been evicted, though the policy may have changed since. */
+    boolean hadAllKeysPolicy() {
+        return number("allKeys") == 1;
+    }
+
     int replicas() {
         return (int) number("replicas");
     }

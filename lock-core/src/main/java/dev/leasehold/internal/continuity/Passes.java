@@ -160,7 +160,7 @@ final class Passes {
         String hidden = hiddenTerms.get(slot);
         boolean open = last.isOpen() && coverage.covers(slot) && (hidden == null || provenTerms.contains(hidden));
         String mode = open ? "o" : role == ServerRole.VOTER ? "n" : "r";
-        String evicts = last.evictionPolicy().equals("noeviction") ? "0" : "1";
+        String evicts = last.hadAllKeysPolicy() ? "2" : last.evictionPolicy().equals("noeviction") ? "0" : "1";
         String term = hidden != null ? hidden : last.term();
         String text = mode + evicts + term + " " + Math.max(last.catchUpTime(), coverage.catchUpTime()) + " "
                 + lossesMadeGood.getOrDefault(slot, "");
@@ -168,6 +168,10 @@ final class Passes {
     }
 
     private static String essentials(CheckIn answer) {
-        return answer.term() + answer.isOpen() + answer.evictionPolicy() + answer.catchUpTime();
+        return answer.term()
+                + answer.isOpen()
+                + answer.evictionPolicy()
+                + answer.hadAllKeysPolicy()
+                + answer.catchUpTime();
     }
 }

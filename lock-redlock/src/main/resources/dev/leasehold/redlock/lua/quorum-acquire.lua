@@ -5,7 +5,7 @@
 -- Returns  for each: the counter as it was before, if granted; {0, ms left, holder or first waiter} if not;
 --          {-2} if this process is not admitted. Or for all: the ledger's refusal.
 local n = (#KEYS - 3) / 2
-if evicts == '1' then ignoreMemoryLimit() end
+if evicts ~= '0' then ignoreMemoryLimit() end
 local records = call('HMGET', ledger, '', unpack(KEYS, 3, n + 2))
 local refusal = refusalToGrant(records[1])
 if refusal then return refusal end

@@ -4,7 +4,7 @@
 -- Returns  for each: the counter as it was before; {0, -1, holder or ''} if not the owner's; {-2} if not admitted.
 --          Or for all: the ledger's refusal.
 if term() ~= passTerm then return term() .. ' ' end
-if evicts == '1' then ignoreMemoryLimit() end
+if evicts ~= '0' then ignoreMemoryLimit() end
 local n = #KEYS - 3
 local results = {}
 loadCounters(2 + 2 * n, n)

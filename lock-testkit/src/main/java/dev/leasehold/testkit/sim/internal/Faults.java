@@ -16,6 +16,7 @@ final class Faults {
     private final World world;
     private final Topology topology;
     private final SplittableRandom random;
+    private long policyStaysUntil;
 
     Faults(World world, Topology topology) {
         this.world = world;
@@ -157,7 +158,14 @@ final class Faults {
     }
 
     /** A deployment's servers share their configuration. */
+    /** On a Cluster, the guarantees assume that an allkeys policy lasts long enough for every client to hear of it. */
     private void setPolicy(Kind kind) {
+        if (kind == Kind.EVICT_ANY && world.servers().get(0).mode.equals("cluster")) {
+            long trusted = Math.max(world.schedule().leaseTime().toNanos() / 2, 2000 * MILLIS);
+            policyStaysUntil = world.now() + trusted + 1000 * MILLIS;
+        } else if (world.now() < policyStaysUntil) {
+            return;
+        }
         String policy = switch (kind) {
             case EVICT_VOLATILE -> "volatile-lru";
             case EVICT_ANY -> "allkeys-lru";
