@@ -15,6 +15,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The start of the long run on each topology, and the proof that it would notice a mistake in the rule. */
 class RuleTest {
@@ -58,6 +59,17 @@ class RuleTest {
                 List.of(new Fault(Kind.CRASH, 14_800, 3, 0, 0), new Fault(Kind.FAILOVER, 22_000, 0, 4, 3000));
 
         Workload.NEAR_FAULTS.on(SimulatedTopology.REDLOCK).run(new Schedule(1082, 4, Duration.ofSeconds(10), faults));
+    }
+
+    /**
+     * In the first, the policy changes after a ledger was evicted. In the second, a newcomer keeps its copy of a list that
+     * only it was on, and the gate is evicted while the others rebuild theirs.
+     */
+    @ParameterizedTest
+    @ValueSource(longs = {30_738, 37_666})
+    void permitsStayExclusiveWhereAClusterEvictsItsBookkeeping(long seed) {
+        SimulatedTopology cluster = SimulatedTopology.CLUSTER;
+        Workload.PERMITS.on(cluster).run(Workload.PERMITS.schedule(cluster, seed));
     }
 
     @ParameterizedTest

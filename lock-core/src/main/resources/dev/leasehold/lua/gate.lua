@@ -58,13 +58,14 @@ local promotions = callsOf('slaveof') + callsOf('replicaof')
 --   roundAt, roundSlots       when it began, and the slots that it will cover
 --   reported, nextRoundAt     how many members have reported; the earliest start of another round
 --   rebuilding                1 while the list is being rebuilt from the members' copies
+--   twoLists                  1 if those are of two lineages, so that none is the newest
 --   list..., back...          meanwhile, the newest copy shown; those who have come back with a copy
 local TEXTS = {'term', 'run', 'era', 'closed', 'policy', 'covered', 'roundSlots', 'settledSlots', 'proven', 'recent', 'previous', 'newest', 'listNames',
   'replicaTerm', 'lineage'}
 local NUMBERS = {'promotions', 'since', 'startedAt', 'longest', 'catchUp', 'sweepAt', 'allKeysAt', 'replicaAt',
   'version', 'count', 'sum', 'confirmed', 'acknowledged', 'lastJoin', 'copiesUntil',
   'round', 'roundAt', 'settled', 'reported', 'settledSum', 'nextRoundAt',
-  'rebuilding', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
+  'rebuilding', 'twoLists', 'listVersion', 'listCount', 'listSum', 'backCount', 'backSum', 'backConfirmed'}
 local gate, texts, numbers = {}
 
 local function loadGate()

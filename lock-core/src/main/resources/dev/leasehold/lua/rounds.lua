@@ -31,10 +31,11 @@ local function takeReport(me)
     gate.catchUp = math.max(gate.catchUp, 2 * client.floor - micros()) -- As tokens.lua describes.
     if client.version then gate.since = gate.roundAt end
     if client.version and gate.lineage == '' then gate.lineage = client.lineage or '' end
+    if client.version and (client.lineage or gate.lineage) ~= gate.lineage then gate.twoLists = 1 end
   end
   if tonumber(client.reclaimed) ~= gate.round or me.round == gate.round then return end
   me.round, gate.reported = gate.round, gate.reported + 1
-  if gate.rebuilding == 0 or not client.version or (client.lineage or gate.lineage) ~= gate.lineage then return end
+  if gate.rebuilding == 0 or not client.version then return end
 
   gate.backCount, gate.backSum = gate.backCount + 1, (gate.backSum + me.id) % ID_SPACE
   if client.confirmed then
@@ -50,7 +51,7 @@ end
 local function endRoundIfDone()
   local allBack = gate.backConfirmed == 1 and gate.backCount == gate.listCount and gate.backSum == gate.listSum
   local early = gate.rebuilding == 0 and gate.reported == gate.count
-    or gate.rebuilding == 1 and allBack and now >= gate.roundAt + SHORT_LEASE
+    or gate.rebuilding == 1 and allBack and gate.twoLists == 0 and now >= gate.roundAt + SHORT_LEASE
   if isRoundRunning() and (early or now >= roundDeadline()) then
     if gate.rebuilding == 1 then gate.version = math.max(gate.version, gate.listVersion + VERSION_GAP) end
     -- Where slots can come from other primaries, this list alone does not cover them: see SlotCoverage.java.

@@ -49,6 +49,11 @@ final class Membership {
         if (answer.version() != 0) {
             String names = answer.memberNames().orElse(copy == null ? "" : copy.names);
             copy = new Copy(answer, names, settings.validUntil(asOf, leaseMillis), sentAt);
+        } else if (copy != null
+                && !answer.lineage().isEmpty()
+                && !answer.lineage().equals(copy.list.lineage())) {
+            // It would pass for a copy of the list that this client is now on.
+            copy = null;
         }
     }
 
