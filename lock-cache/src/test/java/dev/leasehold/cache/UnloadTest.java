@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
@@ -31,11 +33,18 @@ import org.junit.jupiter.api.Test;
 class UnloadTest extends SharedServerTestBase {
     @Test
     void onceItsClientsAreClosedNothingOfTheLibraryIsLeftInTheJvm() throws Exception {
-        WeakReference<ClassLoader> loader = runInOwnLoader();
-        until(() -> {
-            System.gc();
-            return loader.get() == null;
-        });
+        // Not JUnit's thread: when that blocks on a future, its pool starts another, which keeps the loader.
+        ExecutorService thread = Executors.newSingleThreadExecutor();
+        try {
+            WeakReference<ClassLoader> loader =
+                    thread.submit(this::runInOwnLoader).get();
+            until(() -> {
+                System.gc();
+                return loader.get() == null;
+            });
+        } finally {
+            thread.shutdownNow();
+        }
     }
 
     private WeakReference<ClassLoader> runInOwnLoader() throws Exception {
