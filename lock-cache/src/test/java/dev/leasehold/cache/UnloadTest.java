@@ -38,6 +38,12 @@ class UnloadTest extends SharedServerTestBase {
         try {
             WeakReference<ClassLoader> loader =
                     thread.submit(this::runInOwnLoader).get();
+            // JDK 17 keeps the last record whose methods it has linked, from any loader. This one takes that place.
+            record Later(Duration part) {}
+            assertThat(new Later(Duration.ZERO))
+                    .isEqualTo(new Later(Duration.ZERO))
+                    .hasSameHashCodeAs(new Later(Duration.ZERO))
+                    .hasToString("Later[part=PT0S]");
             until(() -> {
                 System.gc();
                 return loader.get() == null;

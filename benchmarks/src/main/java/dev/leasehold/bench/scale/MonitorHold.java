@@ -15,8 +15,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * For how long a cycle holds the client's one monitor. Clock reads inside it would be a good part of that time, so
- * another thread looks at random moments whether a step is running. A holder that has lost its core counts too, so the
- * figure errs on the high side.
+ * another thread looks at random moments whether a step is running. It is an estimate: the scheduler has a say
+ * in those moments, and a holder that has lost its core counts too.
  */
 final class MonitorHold {
     static final Metric HOLD = Metric.lower("µs in the monitor/cycle");
